@@ -12,6 +12,8 @@ import type { Upload } from '../../core/upload.ts';
 import { workloadPath } from '../../core/workload.ts';
 import { type PackedBlock, packBlock } from '../../storage/blocks.ts';
 import { cacheBytes } from '../../storage/cache-size.ts';
+import type { Manifest } from '../../storage/manifest.ts';
+import { Room } from '../../storage/manifest-limits.ts';
 import type { JobContext } from './job.ts';
 
 /** Profiles are packed once they hold this much, so that a small gzip of many samples cannot fill the memory. */
@@ -32,7 +34,7 @@ export interface PackedUploads {
 }
 
 /** Reads one workload's uploads into blocks. An upload that cannot be read is set aside, and harms no other. */
-export async function packUploads(context: JobContext, uploads: Upload[]): Promise<PackedUploads> {
+export async function packUploads(context: JobContext, uploads: Upload[], manifest?: Manifest): Promise<PackedUploads> {
   const result: PackedUploads = { blocks: [], sampleTypes: [], uploads };
   if (uploads.length === 0) return result;
   const path = workloadPath(uploads[0]);
@@ -49,6 +51,7 @@ export async function packUploads(context: JobContext, uploads: Upload[]): Promi
     [symbols, profiles, heldBytes] = [context.symbols.get(path) ?? new SymbolBuilder(), [], 0];
   };
 
+  const room = new Room(manifest);
   const failed = new Set<Upload>();
   let isTainted = false;
   for (const upload of uploads) {
@@ -56,6 +59,7 @@ export async function packUploads(context: JobContext, uploads: Upload[]): Promi
       try {
         const profile = readPart(part, symbols);
         const { types } = profile.streams[0];
+        room.admit(types);
         heldBytes += profile.column(types[0].name).stacks.byteLength * (1 + 2 * types.length);
         profiles.push(profile);
       } catch (error) {
@@ -75,7 +79,7 @@ export async function packUploads(context: JobContext, uploads: Upload[]): Promi
   }
   result.uploads = uploads.filter((upload) => !failed.has(upload));
   // The earlier profiles of a rejected upload are among the others by now, so start again without it.
-  if (isTainted) return packUploads(context, result.uploads);
+  if (isTainted) return packUploads(context, result.uploads, manifest);
   flush();
   return result;
 }
