@@ -5,13 +5,19 @@ export const LIMITS = {
   bodyBytes: 16 * MIB,
   unpackedBytes: 64 * MIB,
   samples: 250_000,
-  sampleTypes: 16,
+  /** Datadog's libraries know some 60, and send up to 20 in one profile. */
+  sampleTypes: 64,
+  /** Samples times sample types. */
+  values: 4_000_000,
   /** Of each kind: locations, functions, mappings and strings. */
   symbols: 250_000,
   stackDepth: 4096,
   /** Distinct stack prefixes that one profile may add. */
   stackNodes: 1_000_000,
+  /** Of a workload, an instance, a label, a sample type or a unit. */
   nameLength: 256,
+  /** Of the name of a function or a file. A longer one is shortened, not refused. */
+  symbolLength: 4096,
   labels: 64,
   labelValueLength: 2048,
 } as const;

@@ -9,6 +9,11 @@ const TIME_NANOS = (9 << 3) | VARINT;
 const DURATION_NANOS = (10 << 3) | VARINT;
 const PERIOD = (12 << 3) | VARINT;
 
+function tooMany(what: string, limit: number): Refusal {
+  const remedy = 'Profile for a shorter time, or sample less often.';
+  return new Refusal('too-large', `The profile has more ${what} than the limit of ${limit}. ${remedy}`);
+}
+
 /** Where each message of one repeated field has its length. */
 class Offsets {
   count = 0;
@@ -20,10 +25,7 @@ class Offsets {
   ) {}
 
   add(offset: number): void {
-    if (this.count === this.limit) {
-      const remedy = 'Profile for a shorter time, or sample less often.';
-      throw new Refusal('too-large', `The profile has more ${this.what} than the limit of ${this.limit}. ${remedy}`);
-    }
+    if (this.count === this.limit) throw tooMany(this.what, this.limit);
     if (this.count === this.values.length) this.values = scratch(this.count * 8, this.values);
     this.values[this.count++] = offset;
   }
@@ -56,6 +58,7 @@ export class PprofLayout {
     if (this.strings.count === 0) throw damaged('it has no string table');
     if (this.text(0) !== '') throw damaged('its first string is not empty');
     if (this.sampleTypes.count === 0) throw damaged('it has no sample type');
+    if (this.samples.count * this.sampleTypes.count > LIMITS.values) throw tooMany('values', LIMITS.values);
     for (let i = 0; i < this.sampleTypes.count; i++) this.header.types.push(this.readValueType(i));
     this.functionIndex = new IdIndex('function', this.functions.count);
     this.functionNames = scratch(this.functions.count);
@@ -98,8 +101,10 @@ export class PprofLayout {
 
   private readValueType(position: number): ValueType {
     this.wire.readMessage(this.sampleTypes.values[position]);
-    const [name, unit] = [this.stringIn(1), this.stringIn(2)];
-    return { name: this.text(name), unit: this.text(unit) };
+    const [name, unit] = [this.stringIn(1), this.stringIn(2)].map((string) => this.text(string));
+    if (name.length <= LIMITS.nameLength && unit.length <= LIMITS.nameLength) return { name, unit };
+    const cause = `The name or unit of a sample type is longer than the limit of ${LIMITS.nameLength} characters.`;
+    throw new Refusal('invalid', `${cause} Shorten it.`);
   }
 
   private readFunction(position: number): void {

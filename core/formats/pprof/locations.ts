@@ -1,3 +1,6 @@
+import { obtain } from '../../collections.ts';
+import { LIMITS } from '../../limits.ts';
+import { shortened } from '../../shorten.ts';
 import { positionOf, type SymbolBuilder } from '../../symbols.ts';
 import { hashBytes, mixA, mixB, SEED_A, SEED_B } from './fingerprint.ts';
 import type { PprofLayout } from './layout.ts';
@@ -30,6 +33,7 @@ export class Locations {
   /** For each location, the parent and the node of its last call. */
   private lastCalls: Int32Array | undefined;
   private readonly addressFrames = new Map<number, number>();
+  private readonly fileNames = new Map<number, string>();
 
   constructor(
     private readonly layout: PprofLayout,
@@ -157,8 +161,15 @@ export class Locations {
     this.mappings ??= this.readMappings();
     const mapping = this.mappings.list[this.mappings.index.find(mappingId)];
     if (!mapping || address < mapping.start) return `0x${address.toString(16)}`;
-    const file = this.layout.text(mapping.file).split('/').at(-1);
-    return `${file}+0x${(address - mapping.start + mapping.fileOffset).toString(16)}`;
+    return `${this.fileName(mapping.file)}+0x${(address - mapping.start + mapping.fileOffset).toString(16)}`;
+  }
+
+  /** Each address repeats it, so it is held to what a file system allows. */
+  private fileName(position: number): string {
+    return obtain(this.fileNames, position, () => {
+      const path = this.layout.text(position);
+      return shortened(path.slice(path.lastIndexOf('/') + 1), LIMITS.nameLength);
+    });
   }
 
   private readMappings(): { index: IdIndex; list: Mapping[] } {

@@ -36,7 +36,9 @@ export const v8Cpu: Format = {
 
 /** By node id. The first node is the root. */
 function placesOf(list: unknown[], profile: ProfileBuilder): Map<unknown, { stack: number; isIdle: boolean }> {
-  const nodes = new Map(list.map((value) => fieldsOf(value, 'a node')).map((node) => [node.id, node]));
+  const nodes = new Map<unknown, Fields>(
+    list.map((value) => fieldsOf(value, 'a node')).map((node) => [numberOf(node.id, 'id'), node]),
+  );
   const places = new Map<unknown, { stack: number; isIdle: boolean }>();
   const waiting = [...nodes.keys()].slice(0, 1).map((id) => ({ id, parent: ROOT, depth: 0 }));
   for (let next = waiting.pop(); next; next = waiting.pop()) {
