@@ -31,8 +31,12 @@ export async function buildApp(context: ApiContext): Promise<App> {
   const app: App = fastify({
     ...SERVER_TIMEOUTS,
     bodyLimit: LIMITS.bodyBytes,
-    // A name in a path may be all escapes, of up to nine characters each.
-    routerOptions: { maxParamLength: LIMITS.nameLength * 9 },
+    routerOptions: {
+      // A name in a path may be all escapes, of up to nine characters each.
+      maxParamLength: LIMITS.nameLength * 9,
+      // SDKs append their path to the address as given, which may end in a slash.
+      ignoreDuplicateSlashes: true,
+    },
     ajv: { customOptions: { removeAdditional: false } },
     frameworkErrors: (error, _request, reply) => void sendProblem(reply, problemOf(error, context.runtime)),
   }).withTypeProvider();
