@@ -70,11 +70,13 @@ async function startJobs(
 ): Promise<RunningWorker | undefined> {
   if (role === 'all') return startWorkerThread(settings, storage.runtime, onThreadHeap);
   if (role === 'worker') {
-    const [{ startWorker }, { jobContext }] = await Promise.all([
+    const [{ startWorker }, { guardedContext }] = await Promise.all([
       import('../workers/worker.ts'),
       import('../workers/jobs/run.ts'),
     ]);
-    return startWorker(jobContext(storage, settings));
+    const context = guardedContext(storage, settings);
+    const worker = await startWorker(context);
+    return { wake: worker.wake, close: () => worker.close().then(() => context.guard?.rest()) };
   }
   if (!settings.redisUrl) return undefined;
   const { RedisQueue } = await import('../workers/queue/redis-queue.ts');

@@ -1,4 +1,4 @@
-// Bundles the command and its thread into dist/.
+// Bundles the command, its thread and its trials into dist/.
 import { rm } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { NODE_BUNDLE } from './bundle.ts';
@@ -6,7 +6,7 @@ import { NODE_BUNDLE } from './bundle.ts';
 await rm('dist', { recursive: true, force: true });
 await build({
   ...NODE_BUNDLE,
-  entryPoints: { tidemark: 'cli/main.ts', thread: 'workers/thread.ts' },
+  entryPoints: { tidemark: 'cli/main.ts', thread: 'workers/thread.ts', trial: 'workers/crashes/trial-process.ts' },
   outdir: 'dist',
   splitting: true,
   // These load files of their own.

@@ -57,6 +57,7 @@ export async function drain(context: JobContext, { upkeep, signal }: DrainOption
   if (sweeps) await run('sweep');
   if (upkeep) await run('upkeep');
   signal?.removeEventListener('abort', stop);
+  await context.guard?.rest();
   if (errors.length === 0 && !hasLeftWork && !signal?.aborted)
     cleanSinceMs.set(context, sweeps ? runtime.now() : cleanMs);
   return errors;

@@ -4,7 +4,7 @@ import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import type { Settings } from '../core/settings/settings.ts';
 import { openStorage } from '../storage/storage.ts';
 import { systemRuntime } from '../storage/system-runtime.ts';
-import { jobContext } from './jobs/run.ts';
+import { guardedContext } from './jobs/run.ts';
 import type { ThreadReport } from './start-thread.ts';
 import { startWorker } from './worker.ts';
 
@@ -17,9 +17,14 @@ const report = (): ThreadReport => ({ counts: counts.splice(0), heapBytes: getHe
 const runtime = systemRuntime(settings, (...count) => {
   if (counts.push(count) === 1) setTimeout(() => parent.postMessage(report()), COUNTS_MS);
 });
-const worker = await startWorker(jobContext(await openStorage(settings, runtime), settings));
+const context = guardedContext(await openStorage(settings, runtime), settings);
+const worker = await startWorker(context);
 
 parent.on('message', (command: 'wake' | 'close') => {
   if (command === 'wake') worker.wake();
-  else void worker.close().then(() => process.exit(0));
+  else
+    void worker
+      .close()
+      .then(() => context.guard?.rest())
+      .then(() => process.exit(0));
 });

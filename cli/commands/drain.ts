@@ -10,7 +10,7 @@ export function drainCommand(program: Command): void {
     .addHelpText('after', helpFooter(['TIDEMARK_STORE=s3://profiles/prod tidemark drain']))
     .action(async () => {
       const settings = readSettings(process.env);
-      const [{ openStorage }, { systemRuntime }, { drain }, { jobContext }] = await Promise.all([
+      const [{ openStorage }, { systemRuntime }, { drain }, { guardedContext }] = await Promise.all([
         import('../../storage/storage.ts'),
         import('../../storage/system-runtime.ts'),
         import('../../workers/drain.ts'),
@@ -19,7 +19,7 @@ export function drainCommand(program: Command): void {
       const storage = await openStorage(settings, systemRuntime(settings));
       const { isNew } = await storage.check();
       if (isNew) console.error(`tidemark: ${settings.store} held no store, so it is a new one. Check TIDEMARK_STORE.`);
-      const errors = await drain(jobContext(storage, settings), { upkeep: true, signal: stopSignal() });
+      const errors = await drain(guardedContext(storage, settings), { upkeep: true, signal: stopSignal() });
       storage.store.close();
       if (errors.length > 0)
         throw new Error(`${errors.length} jobs failed, and will be tried again. The first: ${errors[0]}`);

@@ -5,6 +5,7 @@ import type { SymbolBuilder } from '../../core/symbols.ts';
 import { type WorkloadRef, workloadPath } from '../../core/workload.ts';
 import type { Histories } from '../../storage/histories.ts';
 import type { Storage } from '../../storage/storage.ts';
+import type { CrashGuard } from '../crashes/guard.ts';
 import type { Round, RoundSizes } from './rounds.ts';
 
 export type WorkloadJobKind = 'detect' | 'notify' | 'compact' | 'tidy';
@@ -27,6 +28,8 @@ export interface JobContext {
   roundSizes: RoundSizes;
   histories: Histories;
   symbols: LRUCache<string, SymbolBuilder>;
+  /** Absent in a trial, and wherever no real process can die. */
+  guard?: CrashGuard;
 }
 
 export const workloadJob = (kind: WorkloadJobKind, { tenant, workload }: WorkloadRef, delayMs?: number): Job => ({

@@ -1,23 +1,33 @@
+import { extname } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
 import type { Settings } from '../../core/settings/settings.ts';
 import { SECOND_MS } from '../../core/time.ts';
 import { Histories } from '../../storage/histories.ts';
 import type { Storage } from '../../storage/storage.ts';
+import { CrashGuard, SetAside } from '../crashes/guard.ts';
+import { performGuarded } from '../crashes/tasks.ts';
+import { trialsIn } from '../crashes/trial.ts';
 import { aggregate, plan } from './aggregate.ts';
-import { compact } from './compact.ts';
-import { detect } from './detect.ts';
 import type { Job, JobContext } from './job.ts';
 import { notify } from './notify.ts';
 import { symbolCache } from './pack-uploads.ts';
 import { roundSizesOf } from './rounds.ts';
 import { sweep } from './sweep.ts';
-import { tidy } from './tidy.ts';
 import { upkeep } from './upkeep.ts';
 
 type Handlers = { [Kind in Job['kind']]: (context: JobContext, job: Job & { kind: Kind }) => Promise<Job[]> };
 
 /** The one set of handlers, whatever runs them. Each returns the jobs that should follow it. */
-const HANDLERS: Handlers = { plan, aggregate, detect, notify, compact, tidy, sweep, upkeep };
+const HANDLERS: Handlers = {
+  plan,
+  aggregate,
+  detect: performGuarded,
+  notify,
+  compact: performGuarded,
+  tidy: performGuarded,
+  sweep,
+  upkeep,
+};
 
 const RETRIES = 6;
 
@@ -28,6 +38,15 @@ export const jobContext = (storage: Storage, settings: Settings): JobContext => 
   roundSizes: roundSizesOf(settings),
   histories: new Histories(storage, 'worker'),
   symbols: symbolCache(),
+});
+
+/** For a real worker. The build puts the entry of trials beside this module. */
+export const guardedContext = (storage: Storage, settings: Settings): JobContext => ({
+  ...jobContext(storage, settings),
+  guard: new CrashGuard(
+    storage,
+    trialsIn(new URL(`./trial${extname(import.meta.filename)}`, import.meta.url), settings),
+  ),
 });
 
 export interface Outcome {
@@ -41,6 +60,7 @@ export async function runJob(context: JobContext, job: Job): Promise<Outcome> {
   try {
     return { next: await handle(context, job) };
   } catch (cause) {
+    if (cause instanceof SetAside) return { next: [] };
     const error = messageOf(cause);
     context.runtime.count('failed_jobs', { kind: job.kind });
     context.runtime.log.error(
