@@ -1,10 +1,11 @@
 import { styleText } from 'node:util';
+import { oneLine } from '../../core/one-line.ts';
 
 const BAR_COLUMNS = 24;
 const REDRAW_MS = 80;
 
 /** Names come from files and from other people's programs, and must not steer the terminal. */
-export const plain = (text: string): string => text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
+export const plain = (text: string): string => oneLine(text, '\ufffd');
 
 export function styled(style: 'bold' | 'dim' | 'red' | 'green' | 'yellow', text: string): string {
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, plain(text)) : plain(text);

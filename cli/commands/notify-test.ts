@@ -30,7 +30,7 @@ export function notifyTestCommand(program: Command): void {
       let failed = 0;
       for (const route of routes) {
         const failure = await tryRoute(runtime, publicUrl, route);
-        const remedy = failure?.isPermanent ? 'check its URL and secret' : 'the service would try again';
+        const remedy = failure?.kind === 'refused' ? 'check its URL and secret' : 'the service would try again';
         console.log(
           `${route.name} (${route.channel}): ${failure ? `FAILED with ${failure.cause}; ${remedy}` : 'sent'}`,
         );

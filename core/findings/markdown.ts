@@ -1,11 +1,10 @@
 import { amounts, moment, placeOf } from '../diagnose/words/phrases.ts';
+import { oneLine } from '../one-line.ts';
 import type { FindingEvent } from './detail.ts';
 import type { Regression } from './regression.ts';
 import { withFewStacks } from './stacks.ts';
 
 const STACKS_SHOWN = 3;
-
-const oneLine = (text: string): string => text.replace(/[\p{Cc}\u2028\u2029]/gu, ' ');
 
 /** Names come from outside. The joiner after `@`, `#` and `:` keeps them from becoming mentions, references or links. */
 const escaped = (text: string): string =>
@@ -15,7 +14,7 @@ const escaped = (text: string): string =>
 
 /** The fence is longer than any run of backticks within it. */
 function fenced(lines: readonly string[]): string {
-  const body = lines.map(oneLine).join('\n');
+  const body = lines.map((line) => oneLine(line)).join('\n');
   const longest = (body.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
   const fence = '`'.repeat(longest + 1);
   return `${fence}\n${body}\n${fence}`;

@@ -1,15 +1,6 @@
 // Sets what each route was last told beside what is now true. A mute, a backfill or a dry run only puts this off.
 import { HOUR_MS } from '../time.ts';
-import {
-  closedForMs,
-  type Finding,
-  type Ledger,
-  lastEvent,
-  muteOf,
-  regressionOf,
-  type Told,
-  withEvent,
-} from './ledger.ts';
+import { closedForMs, type Finding, type Ledger, lastEvent, muteOf, regressionOf, type Told } from './ledger.ts';
 import type { Regression } from './regression.ts';
 
 export type NoticeKind = 'found' | 'near-oom' | 'fixed' | 'came-back' | 'withdrawn';
@@ -20,21 +11,6 @@ export interface Notice {
   kind: NoticeKind;
   isNearOom: boolean;
   regression: Regression;
-}
-
-/** A route that refused may have had a wrong URL, so a leak that is still open is offered again after this long. */
-const RETELLING_MS = 6 * HOUR_MS;
-
-/** Notes in a finding's history that a notice will never arrive. */
-export function withUndelivered(finding: Finding, { route, kind }: Notice, cause: string, nowMs: number): Finding {
-  const told =
-    kind === 'found' || kind === 'came-back' ? { ...finding.told, [route]: 'refused' as const } : finding.told;
-  return withEvent(
-    { ...finding, told },
-    'undelivered',
-    `The route "${route}" did not take a message: ${cause}.`,
-    nowMs,
-  );
 }
 
 /** Marks findings as told, and returns the notices that make it so. `routesOf` names a finding's routes. */
@@ -62,10 +38,7 @@ export function tell<Kept extends Ledger>(
 }
 
 function newsOf(finding: Finding, told: Told | undefined, nowMs: number): NoticeKind | undefined {
-  if (told === 'refused') {
-    const refusedMs = Date.parse(lastEvent(finding, 'undelivered')?.at ?? '');
-    return finding.state === 'leak' && !(nowMs - refusedMs < RETELLING_MS) ? 'found' : undefined;
-  }
+  if (told === 'refused') return finding.state === 'leak' ? 'found' : undefined;
   if (finding.state === 'leak') {
     if (told === undefined) return 'found';
     if (told === 'closed') return 'came-back';

@@ -100,14 +100,14 @@ test.each([
   expect(gatheringOf(CHANNELS.slack, [{ findings }], [entry], nowMs).waitMs).toBe(waitMs);
 });
 
-test('Retry-After holds a route, a passing error is tried again under the same id, and a permanent one is noted', async () => {
+test('Retry-After holds a route, a passing error is tried again under the same id, and a refusal is noted', async () => {
   const hook = await standIn();
   const service = await stage(routed({ name: 'bot', channel: 'webhook', url: hook.url, secret: SECRET }));
   hook.answer = () => ({ status: 429, headers: { 'retry-after': '600' } });
   service.slack.answer = () => ({ status: 404, body: 'channel_not_found' });
   await leak(service, { workload: 'a' }, { workload: 'b' });
   await service.wait(9 * MINUTE_MS);
-  expect([hook.refused.length, service.slack.refused.length]).toEqual([1, 2]);
+  expect(hook.refused).toHaveLength(1);
 
   hook.answer = () => ({ status: 503, headers: { 'retry-after': new Date(service.now() + HOUR_MS).toUTCString() } });
   await service.wait(2 * MINUTE_MS);

@@ -128,18 +128,6 @@ test('a mute puts the message off until its end, and a limit set for the workloa
   expect(await kindsOf(service, id)).toEqual(['found', 'unmuted', 'muted', 'near-oom', 'unmuted']);
 });
 
-test('a leak that a wrong URL refused is told once the route works', async () => {
-  const service = await stage();
-  const uploads = service.process({ to: 310, heap: leaking() });
-  service.slack.answer = () => ({ status: 404 });
-  await service.play(uploads, 120);
-  service.slack.answer = () => ({ status: 200 });
-  await service.play(uploads, 150);
-  expect([service.slack.refused.length, service.titles()]).toEqual([1, []]);
-  await service.play(uploads, 310);
-  expect(service.titles()).toEqual(['orders is leaking memory on pod-0']);
-});
-
 test('findings are written when they change, and not with each profile', async () => {
   const service = await stage();
   const uploads = [service.process({ to: 230, heap: leaking() }), service.process({ workload: 'calm', to: 230 })];

@@ -1,11 +1,11 @@
 import { CHANNELS } from '../../core/findings/channels/channels.ts';
 import { composed, isClosing, type Message, pagePath, plainText, pprofPath } from '../../core/findings/message.ts';
-import type { OutboxEntry } from '../../core/findings/outbox.ts';
+import type { Failure, OutboxEntry } from '../../core/findings/outbox.ts';
 import type { Route } from '../../core/findings/routing.ts';
 import { publicUrlOf } from '../../core/settings/settings.ts';
 import { signedLink } from '../../storage/links.ts';
 import type { JobContext } from '../jobs/job.ts';
-import { type Failure, send } from './send.ts';
+import { send } from './send.ts';
 
 export type News = Pick<OutboxEntry, 'id' | 'kind' | 'isNearOom' | 'regression' | 'queuedMs'>;
 
@@ -43,9 +43,9 @@ export async function deliver(
   const { name, channel } = route;
   const failure = await send(CHANNELS[channel].post(route, messages, runtime.now()), runtime.now);
   if (!failure) return void runtime.count('sent_messages', { channel });
-  const { isPermanent, cause } = failure;
-  runtime.count('failed_messages', { channel, kind: isPermanent ? 'permanent' : 'passing' });
-  if (isPermanent) runtime.log.error({ tenant, route: name, cause }, 'message refused; check the route');
+  const { kind, cause } = failure;
+  runtime.count('failed_messages', { channel, kind: kind === 'refused' ? 'permanent' : 'passing' });
+  if (kind === 'refused') runtime.log.error({ tenant, route: name, cause }, 'message refused; check the route');
   else runtime.log.warn({ tenant, route: name, cause }, 'message not sent; it will be tried again');
   return failure;
 }

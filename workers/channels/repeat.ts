@@ -30,10 +30,10 @@ export function dueRepeats(context: JobContext, documents: readonly Findings[]):
 
 function firingIn(document: Findings, { name }: Route, nowMs: number): News[] {
   // What waits in the outbox is newer, and must not be overtaken.
-  if (document.outbox.some(({ route }) => route === name)) return [];
+  const waiting = new Set(document.outbox.filter(({ route }) => route === name).map(({ regression }) => regression.id));
   return document.findings
     .filter(({ state, told }) => state === 'leak' && (told[name] === 'leak' || told[name] === 'near-oom'))
-    .filter(({ diagnosis }) => !muteOf(document, diagnosis.id, nowMs))
+    .filter(({ diagnosis }) => !waiting.has(diagnosis.id) && !muteOf(document, diagnosis.id, nowMs))
     .map((finding) => ({
       id: finding.diagnosis.id,
       kind: 'found',

@@ -1,20 +1,17 @@
 import { unescape as decode } from 'node:querystring';
 import type { Post } from '../../core/findings/channels/channel.ts';
-import { LONGEST_RETRY_AFTER_MS } from '../../core/findings/outbox.ts';
-import { SECOND_MS } from '../../core/time.ts';
+import { type Failure, LONGEST_RETRY_MS } from '../../core/findings/outbox.ts';
+import { MINUTE_MS, SECOND_MS } from '../../core/time.ts';
 
-export const SEND_TIMEOUT_MS = 15 * SECOND_MS;
-
-export interface Failure {
-  /** Sending the same again would fail the same way. */
-  isPermanent: boolean;
-  /** Holds nothing of the URL, and so is safe to log and to store. */
-  cause: string;
-  retryAfterMs?: number;
-}
+/** Long, since a receiver that is given up on may still act on the post, and then gets it twice. */
+export const SEND_TIMEOUT_MS = MINUTE_MS;
+/** Connecting fails sooner than this. A later failure is a wait that ran out, here or at a proxy on the way. */
+const UNANSWERED_FROM_MS = 12 * SECOND_MS;
 
 /** Resolves to undefined once the receiver has taken the post. Never throws. */
 export async function send({ url, body, headers }: Post, now: () => number): Promise<Failure | undefined> {
+  const startMs = now();
+  const kindByTime = (): Failure['kind'] => (now() - startMs >= UNANSWERED_FROM_MS ? 'unanswered' : 'passing');
   try {
     const target = new URL(url);
     const reply = await fetch(target.origin + target.pathname + target.search, {
@@ -25,18 +22,19 @@ export async function send({ url, body, headers }: Post, now: () => number): Pro
       redirect: 'manual',
       signal: AbortSignal.timeout(SEND_TIMEOUT_MS),
     });
+    if (reply.ok) return void reply.body?.cancel().catch(() => undefined);
     const word = await errorWordOf(reply);
-    if (reply.ok) return undefined;
     const { status } = reply;
     return {
-      isPermanent: status < 500 && status !== 408 && status !== 429,
+      kind: status < 500 && status !== 408 && status !== 429 ? 'refused' : kindByTime(),
+      status,
       cause: `HTTP ${status}${word && !url.includes(word) ? ` ${word}` : ''}`,
       retryAfterMs: retryAfterMsOf(reply.headers.get('retry-after'), now()),
     };
   } catch (error) {
     // An error's message may quote the URL.
     const { name, cause } = error as Error & { cause?: { code?: string } };
-    return { isPermanent: false, cause: cause?.code ?? name };
+    return { kind: kindByTime(), cause: cause?.code ?? name };
   }
 }
 
@@ -57,5 +55,5 @@ async function errorWordOf({ body }: Response): Promise<string | undefined> {
 /** The header holds seconds or a date. */
 function retryAfterMsOf(header: string | null, nowMs: number): number | undefined {
   const waitMs = /^\d+$/.test(header ?? '') ? Number(header) * SECOND_MS : Date.parse(header ?? '') - nowMs;
-  return waitMs > 0 ? Math.min(waitMs, LONGEST_RETRY_AFTER_MS) : undefined;
+  return waitMs > 0 ? Math.min(waitMs, LONGEST_RETRY_MS) : undefined;
 }

@@ -1,10 +1,11 @@
 import { CHANNELS } from '../../core/findings/channels/channels.ts';
 import type { Message } from '../../core/findings/message.ts';
+import type { Failure } from '../../core/findings/outbox.ts';
 import type { Route } from '../../core/findings/routing.ts';
 import { sampleRegression } from '../../core/findings/sample.ts';
 import type { Runtime } from '../../core/runtime.ts';
 import { DEFAULT_TENANT } from '../../core/workload.ts';
-import { type Failure, send } from './send.ts';
+import { send } from './send.ts';
 
 export function sampleMessage(runtime: Runtime, publicUrl: string, tenant = DEFAULT_TENANT): Message {
   const queuedMs = runtime.now();

@@ -1,25 +1,32 @@
 // Sends a tenant's outboxes. One job serves the whole tenant, so that findings of many workloads can share a digest.
 import pMap from 'p-map';
+import { groupBy } from '../../core/collections.ts';
 import { CHANNELS } from '../../core/findings/channels/channels.ts';
 import { gatheringOf } from '../../core/findings/gathering.ts';
-import { withUndelivered } from '../../core/findings/notices.ts';
-import { type OutboxEntry, waitMsOf } from '../../core/findings/outbox.ts';
+import {
+  afterExpiry,
+  afterFailure,
+  afterSending,
+  dueOf,
+  goesAlone,
+  heldMsOf,
+  type OutboxEntry,
+} from '../../core/findings/outbox.ts';
 import { DRY_RUN_ROUTE, type Route } from '../../core/findings/routing.ts';
 import { routesOf } from '../../core/settings/notify.ts';
-import { mostOf } from '../../core/statistics.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../core/time.ts';
 import type { WorkloadRef } from '../../core/workload.ts';
 import type { Findings } from '../../storage/findings.ts';
 import { deliver, messagesOf } from '../channels/deliver.ts';
 import { repeat } from '../channels/repeat.ts';
-import { type Failure, SEND_TIMEOUT_MS } from '../channels/send.ts';
+import { SEND_TIMEOUT_MS } from '../channels/send.ts';
 import { type Job, type JobContext, workloadJob } from './job.ts';
 
 /** Longer than claiming, sending and recording can take. */
 const LEASE_MS = 2 * MINUTE_MS;
-const LONGEST_BACKOFF_MS = 5 * MINUTE_MS;
 const BATCH_WORKLOADS = 200;
-/** A job stays short, so that a worker can stop soon. */
+/** A job stays short, so that a worker can stop soon and a slow route does not hold up the next job. */
+const POSTING_MS = 10 * SECOND_MS;
 const POSTS_PER_ROUTE = 10;
 const PARALLEL_WRITES = 16;
 const RECORDING_ATTEMPTS = 5;
@@ -62,18 +69,21 @@ class Sender {
     if (this.name !== DRY_RUN_ROUTE && settings.notifyDryRun) return undefined;
     if (this.name !== DRY_RUN_ROUTE && !this.route) return void (await this.expire(documents));
     const channel = this.route ? CHANNELS[this.route.channel] : {};
+    const startMs = runtime.now();
     for (let posts = 0; documents.length > 0; posts++) {
+      const nowMs = runtime.now();
       const entries = documents.flatMap((document) => this.entriesOf(document));
-      // A lease or a wait holds the whole route: Retry-After speaks for the receiver, and not for one message.
-      const heldMs = mostOf(entries, (entry) => waitMsOf(entry, runtime.now()));
-      const { waitMs: gatheringMs, isBatch } = gatheringOf(channel, all, entries, runtime.now());
-      const waitMs = Math.max(heldMs, gatheringMs);
-      if (waitMs > 0 || posts === POSTS_PER_ROUTE) return waitMs;
-      // A message that keeps failing goes last, so that it cannot starve the others.
-      documents.sort((a, b) => this.entriesOf(a)[0].attempts - this.entriesOf(b)[0].attempts);
-      const chosen = documents.splice(0, isBatch ? BATCH_WORKLOADS : 1);
-      const after = await this.post(chosen, isBatch ? Number.POSITIVE_INFINITY : 1);
-      documents = [...after.filter((document) => this.entriesOf(document).length > 0), ...documents];
+      const { due, nextMs } = dueOf(entries, nowMs);
+      const together = due.filter((entry) => !goesAlone(entry));
+      const gathering = together.length > 0 ? gatheringOf(channel, all, together, nowMs) : undefined;
+      const waitMs = Math.max(heldMsOf(entries, nowMs), due.length > 0 ? (gathering?.waitMs ?? 0) : nextMs);
+      if (waitMs > 0) return waitMs;
+      if (posts === POSTS_PER_ROUTE || nowMs - startMs > POSTING_MS) return 0;
+      const ids = new Set((gathering?.isBatch ? together : [leastTried(due)]).map(({ id }) => id));
+      const chosen = documents.filter(({ outbox }) => outbox.some(({ id }) => ids.has(id))).slice(0, BATCH_WORKLOADS);
+      const after = await this.post(chosen, ids);
+      const others = documents.filter((document) => !chosen.includes(document));
+      documents = [...after.filter((document) => this.entriesOf(document).length > 0), ...others];
     }
     return undefined;
   }
@@ -82,20 +92,16 @@ class Sender {
     return outbox.filter(({ route }) => route === this.name);
   }
 
-  /** Claims up to `most` entries of each document, sends them in one post, and returns the documents as they stand. */
-  private async post(documents: readonly Findings[], most: number): Promise<Findings[]> {
+  /** Claims the entries with these ids, sends them in one post, and returns the documents as they stand. */
+  private async post(documents: readonly Findings[], ids: Set<string>): Promise<Findings[]> {
     const { context, tenant, route } = this;
     const { runtime } = context;
     const sender = runtime.uniqueId();
     const leaseEndMs = runtime.now() + LEASE_MS;
     const claimed = await this.updateEach(documents, (document) => {
       const entries = this.entriesOf(document);
-      if (
-        entries.length === 0 ||
-        entries.some((entry) => entry.sender === sender || waitMsOf(entry, runtime.now()) > 0)
-      )
-        return undefined;
-      const taken = entries.slice(0, most);
+      const taken = dueOf(entries, runtime.now()).due.filter(({ id }) => ids.has(id));
+      if (taken.length === 0 || heldMsOf(entries, runtime.now()) > 0) return undefined;
       const claim = (entry: OutboxEntry): OutboxEntry =>
         taken.includes(entry) ? { ...entry, sender, attempts: entry.attempts + 1, notBeforeMs: leaseEndMs } : entry;
       return { ...document, outbox: document.outbox.map(claim) };
@@ -106,36 +112,23 @@ class Sender {
     // A process that stalled until its lease was nearly over leaves the sending to whoever comes next.
     if (runtime.now() + SEND_TIMEOUT_MS > leaseEndMs) return claimed;
     const failure = await deliver(context, route, messages);
-    const ids = new Set(mine.map(({ id }) => id));
-    if (!failure || failure.isPermanent)
-      return this.record(claimed, (document) => this.without(document, ids, failure));
-    const backoffMs = Math.min(LONGEST_BACKOFF_MS, SECOND_MS * 2 ** mostOf(mine, ({ attempts }) => attempts));
-    const notBeforeMs = runtime.now() + (failure.retryAfterMs ?? backoffMs);
+    const endMs = runtime.now();
     return this.record(claimed, (document) => {
-      if (!document.outbox.some((entry) => entry.sender === sender)) return undefined;
-      const release = (entry: OutboxEntry): OutboxEntry =>
-        entry.sender === sender ? { ...entry, sender: undefined, notBeforeMs } : entry;
-      return { ...document, outbox: document.outbox.map(release) };
+      const isOwed = (entry: OutboxEntry): boolean =>
+        failure ? entry.sender === sender : mine.some(({ id }) => id === entry.id);
+      if (!document.outbox.some(isOwed)) return undefined;
+      return failure ? afterFailure(document, sender, failure, endMs) : afterSending(document, mine, endMs);
     });
   }
 
   private async expire(documents: readonly Findings[]): Promise<void> {
-    const oldestMs = this.context.runtime.now() - UNROUTED_KEPT_MS;
-    const isOld = ({ queuedMs }: OutboxEntry): boolean => queuedMs < oldestMs;
-    const holding = documents.filter((document) => this.entriesOf(document).some(isOld));
-    const ids = new Set(holding.flatMap((document) => this.entriesOf(document).filter(isOld)).map(({ id }) => id));
-    await this.updateEach(holding, (document) => this.without(document, ids, { cause: 'it is no longer set' }));
-  }
-
-  /** A message that will never arrive is noted in the history of its finding. */
-  private without(document: Findings, ids: Set<string>, failure?: Pick<Failure, 'cause'>): Findings | undefined {
-    const done = new Map(document.outbox.filter(({ id }) => ids.has(id)).map((entry) => [entry.regression.id, entry]));
-    if (done.size === 0) return undefined;
-    const findings = document.findings.map((finding) => {
-      const entry = done.get(finding.diagnosis.id);
-      return failure && entry ? withUndelivered(finding, entry, failure.cause, this.context.runtime.now()) : finding;
-    });
-    return { ...document, findings, outbox: document.outbox.filter(({ id }) => !ids.has(id)) };
+    const nowMs = this.context.runtime.now();
+    const expiredIn = (document: Findings): OutboxEntry[] =>
+      this.entriesOf(document).filter(({ queuedMs }) => queuedMs < nowMs - UNROUTED_KEPT_MS);
+    await this.updateEach(
+      documents.filter((document) => expiredIn(document).length > 0),
+      (document) => afterExpiry(document, expiredIn(document), nowMs),
+    );
   }
 
   /** Outlasts a short fault of the store, since a sent message that is not recorded is sent again. */
@@ -158,3 +151,9 @@ class Sender {
 }
 
 type Change = (document: Findings) => Findings | undefined;
+
+/** A message that keeps failing goes last, so that it cannot starve the others. Each finding keeps its order. */
+function leastTried(due: readonly OutboxEntry[]): OutboxEntry {
+  const firsts = [...groupBy(due, ({ regression }) => regression.id).values()].map(([first]) => first);
+  return firsts.reduce((least, entry) => (entry.attempts < least.attempts ? entry : least));
+}

@@ -34,7 +34,7 @@ function fitted(text: string, length: number): string {
 
 const plain = (text: string) => ({ type: 'plain_text' as const, text, emoji: false });
 const markup = (text: string): KnownBlock => ({ type: 'section', text: { type: 'mrkdwn', text, verbatim: true } });
-const code = (text: string, length: number): string => `\`${fitted(text.replace(/[`\p{Cc}]/gu, ' '), length)}\``;
+const code = (text: string, length: number): string => `\`${fitted(text.replaceAll('`', ' '), length)}\``;
 
 function single({ title, regression, pageUrl, pprofUrl }: Message): { text: string; blocks: KnownBlock[] } {
   const isLong = escaped(title).length > HEADER_LENGTH;
