@@ -35,11 +35,17 @@ export function readHeap(dump: Dump, profile: ProfileBuilder): Profile {
     const scale = period > 1 && bytes > 0 ? 1 / (1 - Math.exp(-bytes / count / period)) : 1;
     return count === 0 ? [0, 0] : [count, bytes].map((value) => wholeNumberOf(Math.trunc(value * scale)));
   };
-  const { lastCollectionMs } = readRecords(dump, profile, HEAP_RECORD, header.slice(1, 5), (raw) => [
+  const { lastCollectionMs } = readRecords(dump, profile, HEAP_RECORD, heapTotalsOf(header), (raw) => [
     ...scaled(raw[2], raw[3]),
     ...scaled(raw[0], raw[1]),
   ]);
   return profile.finish(HEAP_TYPES, { period: Math.floor(period), impliedTimeMs: dump.loggedMs ?? lastCollectionMs });
+}
+
+/** While nothing has been freed, Go adds one to the allocated bytes, so that they differ from those in use. */
+function heapTotalsOf([, liveObjects, liveBytes, objects, bytes]: string[]): string[] {
+  const isNothingFreed = objects === liveObjects && Number(bytes) === Number(liveBytes) + 1;
+  return [liveObjects, liveBytes, objects, isNothingFreed ? liveBytes : bytes];
 }
 
 function unreadableHeader({ header }: Dump): Refusal {
