@@ -60,6 +60,8 @@ export function forwardingServer(upstream: Upstream, log: Logger): Server {
   };
 
   const server = http.createServer({ requestTimeout: TIMEOUT_MS }, (request, reply) => {
+    // SDKs append their path to the address as given, which may end in a slash.
+    request.url = request.url?.replace(/^[^?]*/, (path) => path.replace(/\/+/g, '/'));
     if (isFromBrowser(request)) refuse(reply, 403, 'The agent takes pushes only from programs beside it.');
     else if (request.method === 'POST' && PUSH_PATHS.has(request.url?.split('?')[0] ?? '')) forward(request, reply);
     else refuse(reply, 404, `The agent forwards only a POST to ${[...PUSH_PATHS].join(', ')}.`);
