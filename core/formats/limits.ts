@@ -4,6 +4,8 @@ import { MIB } from '../limits.ts';
 export const FILE_LIMITS = {
   /** A compressed profile may be compressed once more on its way. */
   compressionLayers: 2,
+  /** The largest profile is 512 full blocks. */
+  zstdBlocks: 16_384,
   batchParts: 1000,
   /** This and the next count the archives inside an archive too. */
   archiveMembers: 20_000,

@@ -29,6 +29,7 @@ function unpackLayer(bytes: Uint8Array, limitBytes: number): Uint8Array | undefi
   try {
     return isGzip(bytes) ? gunzip(bytes, limitBytes) : unzstd(bytes, limitBytes);
   } catch (error) {
+    if (error instanceof Refusal) throw error;
     const cause = `The ${isGzip(bytes) ? 'gzip' : 'zstd'} is cut or damaged (${messageOf(error)}).`;
     throw new Refusal('damaged', `${cause} Fetch it again and send it whole, with curl --data-binary rather than -d.`);
   }

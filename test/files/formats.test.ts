@@ -27,6 +27,13 @@ describe("Go's text forms", () => {
     expect(bySite(text.inuse_space)['main.main;main.(*Shelf).Keep']).toBe(8 * 2 ** 20);
   });
 
+  test('heap debug=1 is whole before anything is freed, when Go adds one to the allocated bytes', () => {
+    const heapOf = (stated) =>
+      `heap profile: 2: 64 [2: ${stated}] @ heap/2\n2: 64 [2: 64] @ 0x11\n#\t0x10\tmain.keep+0x1\tmain.go:3\n\n`;
+    expect(rowsOf(heapOf(65))).toMatchObject({ alloc_space: { 'main.keep': 64 }, inuse_space: { 'main.keep': 64 } });
+    expect(() => rowsOf(heapOf(66))).toThrow('cut or damaged');
+  });
+
   test.each(['goroutine.pb.gz', 'goroutine.debug1.txt', 'goroutine.debug2.txt', 'panic.txt', 'sigquit.txt'])(
     '%s has the same call sites as the other forms',
     (name) => {
@@ -186,10 +193,17 @@ describe('zstd', () => {
     for (const lost of [1, 4, 100]) expect(() => inspect(file.subarray(0, -lost))).toThrow(/zstd is cut/);
   });
 
-  test('stops at the limit, and at a window that would cost too much', () => {
-    expect(unpack(frame(17, 8, 2 ** 17))).toHaveLength(2 ** 20);
-    for (const bomb of [frame(17, 600, 2 ** 17), frame(30, 1, 1), frame(26, 1000, 1)]) {
-      expect(() => unpack(bomb)).toThrow(/limit of 64 MiB/);
-    }
+  test('reads frames that follow each other, and checks their checksums', () => {
+    const file = fixture('heap.pb.zst');
+    const content = gunzipSync(fixture('heap.pb.gz'));
+    expect(Buffer.from(unpack(Buffer.concat([file, file])))).toEqual(Buffer.concat([content, content]));
+    expect(() => unpack(Buffer.concat([file.subarray(0, -4), Buffer.alloc(4)]))).toThrow('its checksum is wrong');
+  });
+
+  test('stops at the limits on size and on blocks, and takes no memory for a window', () => {
+    expect(unpack(frame(17, 512, 2 ** 17)).length).toBe(2 ** 26);
+    expect(() => unpack(frame(17, 513, 2 ** 17))).toThrow(/limit of 64 MiB/);
+    expect(() => unpack(frame(17, 16_385, 1))).toThrow(/more blocks than the limit/);
+    expect(unpack(frame(30, 1000, 1)).length).toBe(1000);
   });
 });

@@ -38,7 +38,7 @@ test.each([
   TIMEOUT_MS,
 );
 
-test('a damaged zstd on which the decoder would never end is refused, and the next is read', () => {
-  expect(() => read(fixture('endless.zst'))).toThrow('The zstd is cut or damaged');
+test('a damaged zstd that sends other decoders into a loop is refused, and the next is read', () => {
+  expect(() => read(fixture('endless.zst'))).toThrow("The zstd is cut or damaged (the decoder's error 20)");
   expect(rowsOf(fixture('heap.pb.zst'))).toEqual(rowsOf(fixture('heap.pb.gz')));
 });
