@@ -1,5 +1,6 @@
 import { grown } from './collections.ts';
 import { PairTable } from './pair-table.ts';
+import { shortened } from './shorten.ts';
 
 export interface Frame {
   function: string;
@@ -75,7 +76,23 @@ export class SymbolBuilder implements Symbols {
     return tables + this.stringBytes + 4 * this.frameNames.byteLength + 3 * this.nodeParents.byteLength;
   }
 
-  string(text: string): number {
+  has(text: string): boolean {
+    return this.stringIds.has(text);
+  }
+
+  /** The node for a call from `parent`, or -1 when there is none yet. */
+  find(parent: number, name: string, file: string, position: number): number {
+    const [nameId, fileId] = [this.stringIds.get(name), this.stringIds.get(file)];
+    if (nameId === undefined || fileId === undefined) return -1;
+    const first = this.firstFrames[nameId] - 1;
+    const isFirst = first < 0 || (this.frameFiles[first] === fileId && this.framePositions[first] === position);
+    const frame = isFirst ? first : this.frames.get(this.functions.get(nameId, fileId), position);
+    const child = this.firstChildren[parent];
+    return child !== ROOT && this.nodeFrames[child] === frame ? child : this.nodes.get(parent, frame);
+  }
+
+  string(name: string): number {
+    const text = shortened(name);
     let id = this.stringIds.get(text);
     if (id === undefined) {
       // A slice would keep alive the whole file or block that it was cut from. Joining makes V8 copy it.
@@ -183,7 +200,7 @@ export class StackImporter {
     return copy;
   }
 
-  private frame(frame: number): number {
+  frame(frame: number): number {
     this.frames[frame] ||= this.copyFrame(frame) + 1;
     return this.frames[frame] - 1;
   }

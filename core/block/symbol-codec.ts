@@ -1,4 +1,5 @@
 import { DamagedObject } from '../errors.ts';
+import { shortened } from '../shorten.ts';
 import { ROOT, type Symbols } from '../symbols.ts';
 import { VarintReader, VarintWriter } from './varints.ts';
 
@@ -107,7 +108,7 @@ export function decodeSymbolPart(bytes: Buffer, before: Symbols): Symbols {
   const strings = [...before.strings];
   let at = 0;
   for (const length of lengths) {
-    strings.push(text.slice(at, at + length));
+    strings.push(shortened(text.slice(at, at + length)));
     at += length;
   }
   if (at !== text.length) throw new DamagedObject('its strings do not match their lengths');
