@@ -4,8 +4,10 @@ import { asPublic, guardAccess } from './access/access.ts';
 import { ADMIN_ROUTES } from './admin/routes.ts';
 import { compressReplies } from './compression.ts';
 import type { ApiContext, App } from './context.ts';
+import { noteRefusals } from './failures/note-refusals.ts';
 import { FINDING_ROUTES } from './findings/routes.ts';
 import { healthRoutes } from './health.ts';
+import { refuseUnknownParameters } from './known-parameters.ts';
 import { limitRequests, SERVER_TIMEOUTS } from './limits/request-limits.ts';
 import { METRIC_ROUTES } from './metrics/routes.ts';
 import { pageRoutes } from './page/routes.ts';
@@ -43,6 +45,8 @@ export async function buildApp(context: ApiContext): Promise<App> {
   answerWithProblems(app, context.runtime);
   guardAccess(app, context);
   limitRequests(app, context);
+  noteRefusals(app, context);
+  refuseUnknownParameters(app);
   await compressReplies(app);
   if (role === 'api') await asPublic(app, () => serveReference(app));
   for (const routes of role === 'api' ? [...PROCESS_ROUTES, ...API_ROUTES] : PROCESS_ROUTES) {

@@ -56,7 +56,7 @@ export function problemOf(error: unknown, runtime: Runtime): Problem {
   return problem;
 }
 
-function classify(error: unknown): Problem {
+export function classify(error: unknown): Problem {
   if (error instanceof Refusal) {
     const { kind, message, retryAfterSeconds } = error;
     return { status: STATUS_OF[kind], cause: kind, detail: message, retryAfterSeconds };

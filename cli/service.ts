@@ -1,4 +1,5 @@
 import type { AddressInfo } from 'node:net';
+import { warnOfHiddenTenants } from '../api/access/hidden-tenants.ts';
 import { buildApp } from '../api/app.ts';
 import { openContext } from '../api/open-context.ts';
 import { Refusal } from '../core/errors.ts';
@@ -40,6 +41,7 @@ export async function startService(given: Settings, { role, listens }: ServiceOp
   const { storage } = context;
   const app = await buildApp({ ...context, role: role === 'worker' ? 'worker' : 'api' });
   await storage.check();
+  if (role !== 'worker') await warnOfHiddenTenants(context);
   if (listens) {
     await app.listen({ host: settings.host, port: settings.port }).catch((error: NodeJS.ErrnoException) => {
       if (error.syscall !== 'listen' && error.syscall !== 'getaddrinfo') throw error;

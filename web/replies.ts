@@ -1,4 +1,4 @@
-import type { WorkloadsReply } from '../api/schemas/replies.ts';
+import type { WorkloadHealth, WorkloadsReply } from '../api/schemas/workloads.ts';
 import type { Regression } from '../core/findings/regression.ts';
 
 export type {
@@ -11,6 +11,6 @@ export type {
 } from '../api/schemas/replies.ts';
 export type { RegressionList } from '../core/findings/assessment.ts';
 export type { Chart, FindingDetail } from '../core/findings/detail.ts';
-export type { Regression, WorkloadsReply };
+export type { Regression, WorkloadHealth, WorkloadsReply };
 export type Frame = Regression['callSite'];
 export type Workload = WorkloadsReply['workloads'][number];

@@ -16,6 +16,8 @@ const schema = {
 export const deleteWorkloadRoutes: Routes = (app, { storage, runtime }) => {
   app.delete('/v1/workloads/:workload', { schema, config: { scope: 'admin' } }, async ({ tenant, params }, reply) => {
     const ref = { tenant, workload: params.workload };
+    // Or this process would bring the workload's refusals back.
+    await app.refusals.write();
     if (!(await deleteWorkload(storage, ref))) {
       throw new Refusal('not-found', `There is no workload ${JSON.stringify(ref.workload)}. /v1/workloads lists them.`);
     }

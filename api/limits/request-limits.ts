@@ -48,11 +48,15 @@ export function limitRequests(app: App, context: ApiContext): void {
   });
 }
 
-/** Protocols that name the workload only in the body count as one workload for each route. */
-function senderOf({ tenant, query, routeOptions }: FastifyRequest): WorkloadRef {
+export function workloadInQuery({ query }: FastifyRequest): unknown {
   const { workload, name } = query as Record<string, unknown>;
-  const given = workload ?? (typeof name === 'string' ? name.split('{', 1)[0] : routeOptions.url);
-  return { tenant, workload: String(given).slice(0, LIMITS.nameLength) };
+  return workload ?? (typeof name === 'string' ? name.split('{', 1)[0] : undefined);
+}
+
+/** Protocols that name the workload only in the body count as one workload for each route. */
+function senderOf(request: FastifyRequest): WorkloadRef {
+  const given = workloadInQuery(request) ?? request.routeOptions.url;
+  return { tenant: request.tenant, workload: String(given).slice(0, LIMITS.nameLength) };
 }
 
 function rateLimiter({ settings, runtime }: ApiContext): (sender: WorkloadRef) => Refusal | undefined {

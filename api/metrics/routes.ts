@@ -2,6 +2,7 @@ import Type from 'typebox';
 import type { Routes } from '../context.ts';
 import { PROBLEMS } from '../problems.ts';
 import { storeGauges } from './store-gauges.ts';
+import { writeProbe } from './write-probe.ts';
 
 const schema = {
   operationId: 'getMetrics',
@@ -12,9 +13,11 @@ const schema = {
   },
 };
 
-const metricRoutes: Routes = (app, { metrics, storage }) => {
+const metricRoutes: Routes = (app, context) => {
+  const { metrics, storage } = context;
+  const sources = { storage, failuresOf: app.failuresOf, isWritable: writeProbe(context) };
   app.get('/metrics', { schema, config: { scope: 'read' } }, async ({ tenant }, reply) => {
-    const gauges = await storeGauges(storage, tenant);
+    const gauges = await storeGauges(sources, tenant);
     const texts = await Promise.all([metrics.registry.metrics(), gauges.metrics()]);
     return reply.type(gauges.contentType).send(texts.join('\n'));
   });

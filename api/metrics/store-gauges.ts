@@ -4,20 +4,29 @@ import { rangeOf, SECOND_MS } from '../../core/time.ts';
 import { countsOf } from '../../storage/findings.ts';
 import { StoreUnavailable } from '../../storage/objects/object-store.ts';
 import type { Storage } from '../../storage/storage.ts';
+import type { FailureReader, WorkloadFailures } from '../failures/failures.ts';
 import { byWorkload } from '../query/findings-by-workload.ts';
 import { lagSecondsOf } from '../uploads/lag.ts';
 
+interface Sources {
+  storage: Storage;
+  failuresOf: FailureReader;
+  isWritable(): Promise<boolean>;
+}
+
+type MakeGauge = (name: string, help: string, ...labelNames: string[]) => Gauge;
+
 /** What the store holds for one tenant. It is read at each scrape, so every process gives the same values. */
-export async function storeGauges(storage: Storage, tenant: string): Promise<Registry> {
+export async function storeGauges(sources: Sources, tenant: string): Promise<Registry> {
   const registry = new Registry();
-  const gauge = (name: string, help: string, ...labelNames: string[]): Gauge =>
+  const gauge: MakeGauge = (name, help, ...labelNames) =>
     new Gauge({ name: `tidemark_${name}`, help, labelNames, registers: [registry] });
-  const state = await readState(storage, tenant);
-  gauge('store_up', 'Whether the object store answered this scrape.').set(state ? 1 : 0);
+  const [state, isWritable] = await Promise.all([readState(sources, tenant), sources.isWritable()]);
+  gauge('store_up', 'Whether the object store can be read and written.').set(state && isWritable ? 1 : 0);
   if (!state) return registry;
 
-  const { pending, manifests, findings } = state;
-  const nowMs = storage.runtime.now();
+  const { pending, manifests, findings, failures } = state;
+  const nowMs = sources.storage.runtime.now();
   gauge('pending_uploads', 'Acknowledged uploads that cannot be queried yet.').set(pending.length);
   gauge('queue_lag_seconds', 'The age of the oldest pending upload.').set(lagSecondsOf(pending, nowMs));
 
@@ -36,18 +45,39 @@ export async function storeGauges(storage: Storage, tenant: string): Promise<Reg
     lastProfile.set({ workload }, rangeOf(blocks).toMs / SECOND_MS);
     active.set({ workload }, activeCount(instances, nowMs));
   }
+  setFailures(gauge, failures);
   return registry;
 }
 
+/** A reason that quotes a time would make a new series at every scrape. */
+const TIME_IN_TEXT = /\d{4}-\d\d-\d\dT[\d:.]{8,12}Z/g;
+
+function setFailures(gauge: MakeGauge, failures: Map<string, WorkloadFailures>): void {
+  const labels = ['workload', 'outcome'];
+  const failed = gauge('failed_uploads', 'Uploads that were refused, or acknowledged and then rejected.', ...labels);
+  const last = gauge('last_failed_upload_timestamp_seconds', 'When the last of them failed.', ...labels, 'reason');
+  const setAside = gauge('set_aside_jobs', 'Jobs that keep killing their worker.', 'workload', 'kind');
+  for (const [workload, ofWorkload] of failures) {
+    for (const { kind } of ofWorkload.setAside) setAside.set({ workload, kind }, 1);
+    for (const outcome of ['refused', 'rejected'] as const) {
+      const tally = ofWorkload[outcome];
+      if (!tally) continue;
+      failed.set({ workload, outcome }, tally.count);
+      last.set({ workload, outcome, reason: tally.reason.replace(TIME_IN_TEXT, '…') }, tally.lastMs / SECOND_MS);
+    }
+  }
+}
+
 /** Undefined while the store is down, which is when the process's own counters are needed most. */
-async function readState(storage: Storage, tenant: string) {
+async function readState({ storage, failuresOf }: Sources, tenant: string) {
   try {
-    const [pending, manifests, findings] = await Promise.all([
+    const [pending, manifests, findings, failures] = await Promise.all([
       storage.inbox.pending(tenant),
       storage.manifests.list(tenant),
       storage.findings.list(tenant),
+      failuresOf(tenant),
     ]);
-    return { pending, manifests, findings };
+    return { pending, manifests, findings, failures };
   } catch (error) {
     if (error instanceof StoreUnavailable) return undefined;
     throw error;

@@ -1,13 +1,16 @@
 import Type from 'typebox';
+import { compareText } from '../../core/collections.ts';
+import { Refusal } from '../../core/errors.ts';
 import { activeCount } from '../../core/query/coverage.ts';
 import { rangeOf, rfc3339, SECOND_MS } from '../../core/time.ts';
 import { countsOf } from '../../storage/findings.ts';
 import { requireManifest } from '../../storage/snapshot.ts';
 import type { Routes } from '../context.ts';
+import { healthOf } from '../failures/health.ts';
 import { PROBLEMS } from '../problems.ts';
 import { pageOf, pageParameters } from '../schemas/paging.ts';
 import { Workload } from '../schemas/parameters.ts';
-import { WorkloadsReply } from '../schemas/replies.ts';
+import { type WorkloadHealth, WorkloadsReply } from '../schemas/workloads.ts';
 import { byWorkload } from './findings-by-workload.ts';
 import { profileCount } from './scan.ts';
 
@@ -20,10 +23,14 @@ const schema = {
 
 export const workloadRoutes: Routes = (app, { storage, runtime }) => {
   app.get('/v1/workloads', { schema, config: { scope: 'read' } }, async ({ tenant, query }) => {
+    const failures = await app.failuresOf(tenant);
+    const withCause = (error: unknown): never => {
+      throw error instanceof Refusal ? explained(error, healthOf('', failures.get(query.workload ?? ''))) : error;
+    };
     const manifests =
       query.workload === undefined
         ? (await storage.manifests.list(tenant)).filter(({ blocks }) => blocks.length > 0)
-        : [await requireManifest(storage, { tenant, workload: query.workload })];
+        : [await requireManifest(storage, { tenant, workload: query.workload }).catch(withCause)];
     const { page, nextOffset } = pageOf(manifests, query);
     const findingsOf = byWorkload(
       query.workload === undefined
@@ -36,8 +43,9 @@ export const workloadRoutes: Routes = (app, { storage, runtime }) => {
       const findings = findingsOf(manifest);
       const { leak, watching } = countsOf(findings);
       const { fromMs, toMs } = rangeOf(blocks);
+      const health = healthOf(workload, failures.get(workload));
       return {
-        name: workload,
+        ...health,
         sampleTypes: sampleTypes.map(({ name }) => name),
         instances: instances.map(({ instance }) => instance),
         activeInstances: activeCount(instances, nowMs),
@@ -46,9 +54,21 @@ export const workloadRoutes: Routes = (app, { storage, runtime }) => {
         lastProfileAt: rfc3339(toMs),
         secondsSinceLastProfile: Math.max(0, Math.round((nowMs - toMs) / SECOND_MS)),
         openFindings: { leak, watching },
-        notices: findings.mixedReplicas ? [findings.mixedReplicas] : [],
+        notices: [...health.notices, ...(findings.mixedReplicas ? [findings.mixedReplicas] : [])],
       };
     });
-    return { workloads, nextOffset };
+    const stored = new Set(manifests.map(({ workload }) => workload));
+    const isFirstOfAll = query.workload === undefined && !query.offset;
+    const others = isFirstOfAll ? [...failures.keys()].filter((name) => !stored.has(name)).sort(compareText) : [];
+    const workloadsWithoutProfiles =
+      others.length > 0 ? others.map((name) => healthOf(name, failures.get(name))) : undefined;
+    return { workloads, workloadsWithoutProfiles, nextOffset };
   });
 };
+
+/** Adds why a workload has no profile, where that is known. */
+function explained(notFound: Refusal, { notices, refusedUploads, rejectedUploads }: WorkloadHealth): Refusal {
+  const failed = rejectedUploads ?? refusedUploads;
+  const cause = notices[0] ?? (failed && `Its uploads have failed: ${failed.lastReason}`);
+  return cause ? new Refusal(notFound.kind, `${notFound.message} ${cause}`) : notFound;
+}

@@ -96,23 +96,3 @@ export type LabelsReply = Static<typeof LabelsReply>;
 
 export const LabelValuesReply = Type.Object({ values: LabelValues, nextOffset: NextOffset, warnings: Warnings });
 export type LabelValuesReply = Static<typeof LabelValuesReply>;
-
-export const WorkloadsReply = Type.Object({
-  workloads: list(
-    Type.Object({
-      name: Type.String(),
-      sampleTypes: Type.Array(Type.String()),
-      instances: list(Type.String(), 'The most recently seen first, up to 2,000.'),
-      activeInstances: Type.Integer({ description: 'Those with a profile in the last 15 minutes.' }),
-      profiles: Type.Integer({ description: 'Stored profiles. A repeated upload may count twice until compaction.' }),
-      firstProfileAt: Timestamp,
-      lastProfileAt: Timestamp,
-      secondsSinceLastProfile: Type.Integer(),
-      openFindings: Type.Object({ leak: Type.Integer(), watching: Type.Integer() }),
-      notices: list(Type.String(), 'What keeps the workload from being judged well, and the remedy.'),
-    }),
-    'By name.',
-  ),
-  nextOffset: NextOffset,
-});
-export type WorkloadsReply = Static<typeof WorkloadsReply>;

@@ -1,4 +1,4 @@
-import { parse, unescape as unescaped } from 'node:querystring';
+import { type ParsedUrlQuery, parse, unescape as unescaped } from 'node:querystring';
 import multipart from '@fastify/multipart';
 import type { FastifyRequest } from 'fastify';
 import Type, { type Static } from 'typebox';
@@ -53,7 +53,8 @@ export const batchRoutes: Routes = async (app, { intake, runtime }) => {
 
   app.post('/v1/profiles/batch', { schema, config: { scope: 'write' } }, async (request, reply) => {
     const writes: (() => Promise<string[]>)[] = [];
-    for (const { name, bytes } of await partsOf(request)) {
+    const sent = await partsOf(request);
+    for (const { name, bytes } of sent) {
       try {
         const query = queryOf(request, name);
         const parts = [solePartOf(sendingOf(query, runtime.now()), open(bytes))];
@@ -65,6 +66,9 @@ export const batchRoutes: Routes = async (app, { intake, runtime }) => {
     }
     // Started in one turn, they share a segment.
     const outcomes = await Promise.allSettled(writes.map((write) => write()));
+    for (const [index, outcome] of outcomes.entries()) {
+      if (outcome.status === 'rejected') request.noteRefusal(parametersIn(sent[index].name).workload, outcome.reason);
+    }
     const results = outcomes.map((outcome): PartResult => {
       if (outcome.status === 'fulfilled') return { status: 202, id: outcome.value[0] };
       const problem = problemOf(outcome.reason, runtime);
@@ -102,9 +106,11 @@ async function partsOf(request: FastifyRequest): Promise<{ name: string; bytes: 
 const tooLarge = (limit: string): Refusal =>
   new Refusal('too-large', `The batch is larger than the limit of ${limit}. Send fewer profiles at once.`);
 
+/** curl ends a part's name at the first equals sign, so the query may come escaped as a whole. */
+const parametersIn = (name: string): ParsedUrlQuery => ({ ...parse(name.includes('=') ? name : unescaped(name)) });
+
 function queryOf(request: FastifyRequest, name: string): UploadQuery {
-  // curl ends a part's name at the first equals sign, so the query may come escaped as a whole.
-  const query = { ...parse(name.includes('=') ? name : unescaped(name)) };
+  const query = parametersIn(name);
   const validate = request.compileValidationSchema(UploadQuery, 'querystring');
   if (validate(query)) return query as unknown as UploadQuery;
   throw Object.assign(new Error('invalid query'), { validation: validate.errors });

@@ -1,16 +1,18 @@
 import Type from 'typebox';
 import { Refusal } from '../../core/errors.ts';
 import { UPLOAD_ID_PATTERN } from '../../core/upload.ts';
+import { setAsideJobs } from '../../storage/attempts.ts';
 import { uploadStatus } from '../../storage/upload-status.ts';
 import type { Routes } from '../context.ts';
 import { PROBLEMS } from '../problems.ts';
+import { SetAsideReply, setAsideReplyOf } from '../schemas/workloads.ts';
 import { lagSecondsOf } from './lag.ts';
 
 const UPLOAD_ID = new RegExp(UPLOAD_ID_PATTERN);
 
 const statusSchema = {
   operationId: 'getStatus',
-  summary: 'Count the uploads that are not stored',
+  summary: 'Count the uploads that are not stored, and name the jobs that are set aside',
   response: {
     200: Type.Object({
       pendingUploads: Type.Integer({ description: 'Zero only when every acknowledged upload can be queried.' }),
@@ -20,6 +22,9 @@ const statusSchema = {
         }),
       ),
       rejectedUploads: Type.Integer({ description: 'Those that were acknowledged and then found to be unreadable.' }),
+      setAside: Type.Optional(
+        Type.Array(SetAsideReply, { description: 'The jobs that keep killing their worker. Absent with none.' }),
+      ),
     }),
     ...PROBLEMS,
   },
@@ -43,11 +48,15 @@ export const statusRoutes: Routes = (app, { storage, runtime }) => {
   app.get('/v1/status', { schema: statusSchema, config: { scope: 'read' } }, async ({ tenant }) => {
     // In this order, an upload that is rejected meanwhile is counted at least once.
     const pending = await storage.inbox.pending(tenant);
-    const rejected = await storage.inbox.rejected(tenant);
+    const [rejected, setAside] = await Promise.all([
+      storage.inbox.rejected(tenant),
+      setAsideJobs(storage.store, tenant),
+    ]);
     return {
       pendingUploads: pending.length,
       oldestPendingSeconds: pending.length > 0 ? lagSecondsOf(pending, runtime.now()) : undefined,
       rejectedUploads: rejected.length,
+      setAside: setAside.length > 0 ? setAside.map(setAsideReplyOf) : undefined,
     };
   });
 

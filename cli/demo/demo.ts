@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { WorkloadsReply } from '../../api/schemas/replies.ts';
+import type { WorkloadsReply } from '../../api/schemas/workloads.ts';
 import type { RegressionList } from '../../core/findings/assessment.ts';
 import { readSettings, type Settings } from '../../core/settings/settings.ts';
 import { HOUR_MS, MINUTE_MS } from '../../core/time.ts';

@@ -6,6 +6,7 @@ import { useApi } from '../hooks.ts';
 import { CopyButton } from '../parts/controls.tsx';
 import { Badge, FindingCard } from '../parts/finding-card.tsx';
 import { matches } from '../parts/flame-graph.tsx';
+import { Health, WorkloadsWithoutProfiles } from '../parts/health.tsx';
 import { Loaded, Notice } from '../parts/states.tsx';
 import type { RegressionList, Workload, WorkloadsReply } from '../replies.ts';
 import { useTitle, workloadLink } from '../route.ts';
@@ -28,7 +29,14 @@ export function HomeView() {
   );
   const workloads = watched.data?.workloads;
   if (isEmpty !== (workloads?.length === 0)) setEmpty(!isEmpty);
-  if (isEmpty && !findings.data?.regressions.length) return <Welcome />;
+  const failing = <WorkloadsWithoutProfiles workloads={watched.data?.workloadsWithoutProfiles} />;
+  if (isEmpty && !findings.data?.regressions.length)
+    return (
+      <>
+        <Welcome />
+        {failing}
+      </>
+    );
   return (
     <>
       <section class="rows">
@@ -49,6 +57,7 @@ export function HomeView() {
           )}
         </Loaded>
       </section>
+      {failing}
       <section class="card rows">
         <h2>Workloads</h2>
         <Loaded asked={watched} what="the workloads">
@@ -74,9 +83,15 @@ function AllClear({ workloads }: { workloads: Workload[] }) {
   );
 }
 
+const isTroubled = ({ notices, refusedUploads, rejectedUploads }: Workload): boolean =>
+  Boolean(notices[0] ?? refusedUploads ?? rejectedUploads);
+
 function WorkloadTable({ workloads }: { workloads: Workload[] }) {
   const [filter, setFilter] = useState('');
-  const found = workloads.filter(({ name }) => matches(name, filter));
+  // Those in trouble come first, since only so many are shown.
+  const found = workloads
+    .filter(({ name }) => matches(name, filter))
+    .sort((a, b) => Number(isTroubled(b)) - Number(isTroubled(a)));
   return (
     <>
       {workloads.length > FILTER_FROM && (
@@ -100,15 +115,11 @@ function WorkloadTable({ workloads }: { workloads: Workload[] }) {
         <tbody>
           {found
             .slice(0, WORKLOADS_SHOWN)
-            .map(({ name, openFindings, sampleTypes, activeInstances, lastProfileAt, notices }) => (
+            .map(({ name, openFindings, sampleTypes, activeInstances, lastProfileAt, ...health }) => (
               <tr key={name}>
                 <td>
                   <a href={workloadLink(name)}>{name}</a>
-                  {notices.map((notice) => (
-                    <p key={notice} class="caution">
-                      {notice}
-                    </p>
-                  ))}
+                  <Health health={{ name, ...health }} />
                 </td>
                 <td>
                   {openFindings.leak + openFindings.watching === 0 ? (

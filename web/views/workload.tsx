@@ -1,6 +1,7 @@
 import { agoText, counted } from '../format.ts';
 import { useApi } from '../hooks.ts';
 import { Badge, FindingCard } from '../parts/finding-card.tsx';
+import { Health } from '../parts/health.tsx';
 import { Loaded, Warnings } from '../parts/states.tsx';
 import type { RegressionList, Workload, WorkloadsReply } from '../replies.ts';
 import { type Query, useTitle } from '../route.ts';
@@ -33,6 +34,7 @@ function Explorer({ workload, parameters }: { workload: Workload; parameters: UR
         <p class="quiet">
           {counted(activeInstances, 'active instance')} · last profile {agoText(lastProfileAt)}
         </p>
+        <Health health={{ ...workload, notices: [] }} />
       </header>
       <Warnings texts={notices} />
       <Verdict workload={name} scope={isRanged ? { from, to, label } : undefined} />

@@ -1,0 +1,51 @@
+import { LRUCache } from 'lru-cache';
+import pMap from 'p-map';
+import { groupBy } from '../../core/collections.ts';
+import { isUnreadable } from '../../core/errors.ts';
+import { MINUTE_MS } from '../../core/time.ts';
+import { WORKLOAD_HASH_DIGITS } from '../../core/workload.ts';
+import type { Listed } from '../../storage/objects/object-store.ts';
+import { TALLIED_WORKLOADS, type Tally } from '../../storage/refusals.ts';
+import type { Storage } from '../../storage/storage.ts';
+import { shownText } from './shown-text.ts';
+
+/** A listing of up to one page is made each time. A longer one is used for a minute for each page. */
+const PAGE_KEYS = 1000;
+const LONGEST_USE_MS = 10 * MINUTE_MS;
+
+const idOf = ({ key }: Listed): string => key.slice(key.lastIndexOf('/') + 1);
+
+/** Tallies the rejected uploads that the store keeps, so one that is taken again or deleted stops counting. */
+export class Rejections {
+  private readonly reasons = new LRUCache<string, Pick<Tally, 'workload' | 'reason'>>({ max: 10 * TALLIED_WORKLOADS });
+  private readonly recent = new Map<string, { tallies: Tally[]; readMs: number; forMs: number }>();
+
+  constructor(private readonly storage: Storage) {}
+
+  async talliesOf(tenant: string): Promise<Tally[]> {
+    const readMs = this.storage.runtime.now();
+    const recent = this.recent.get(tenant);
+    if (recent && Math.abs(readMs - recent.readMs) < recent.forMs) return recent.tallies;
+    const listed = (await this.storage.inbox.rejected(tenant)).sort((a, b) => b.modifiedMs - a.modifiedMs);
+    const groups = [...groupBy(listed, (one) => idOf(one).slice(0, WORKLOAD_HASH_DIGITS)).values()];
+    const tallies = (
+      await pMap(groups.slice(0, TALLIED_WORKLOADS), (group) => this.tally(tenant, group), { concurrency: 4 })
+    ).flat();
+    const forMs = Math.min(LONGEST_USE_MS, Math.floor(listed.length / PAGE_KEYS) * MINUTE_MS);
+    this.recent.set(tenant, { tallies, readMs, forMs });
+    return tallies;
+  }
+
+  private async tally(tenant: string, group: Listed[]): Promise<Tally[]> {
+    const [newest] = group;
+    const version = `${newest.key} ${newest.modifiedMs}`;
+    if (!this.reasons.has(version)) {
+      const upload = await this.storage.inbox.rejection(tenant, idOf(newest)).catch((error) => {
+        if (!isUnreadable(error)) throw error;
+      });
+      if (upload) this.reasons.set(version, { workload: upload.workload, reason: shownText(upload.reason ?? '') });
+    }
+    const known = this.reasons.get(version);
+    return known ? [{ ...known, count: group.length, lastMs: newest.modifiedMs }] : [];
+  }
+}

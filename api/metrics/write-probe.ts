@@ -1,0 +1,25 @@
+import { isS3 } from '../../core/settings/settings.ts';
+import { MINUTE_MS } from '../../core/time.ts';
+import { StoreUnavailable } from '../../storage/objects/object-store.ts';
+import type { ApiContext } from '../context.ts';
+import { Recount } from '../limits/recount.ts';
+
+/** Tells whether the store takes writes. On S3, where each has a price, a good answer stands for a minute. */
+export function writeProbe({ storage: { store }, runtime, settings }: ApiContext): () => Promise<boolean> {
+  let isWritable = false;
+  const probe = new Recount(runtime, async () => {
+    const key = `probes/${runtime.uniqueId()}`;
+    try {
+      await store.put(key, Buffer.from('0'));
+      await store.delete([key]);
+      isWritable = !store.wouldFill?.(0);
+    } catch (error) {
+      if (!(error instanceof StoreUnavailable)) throw error;
+      isWritable = false;
+    }
+  });
+  return async () => {
+    await probe.ifOlderThan(isWritable && isS3(settings) ? MINUTE_MS : 0);
+    return isWritable;
+  };
+}
