@@ -66,6 +66,7 @@ export function firstPointOf(uploadId: string): { workloadHash: string; timeMs: 
 /** Older than any agent's interval and retries would make it. */
 const LIVE_WITHIN_MS = 10 * MINUTE_MS;
 
+/** Judged by this upload alone, so it is also true of a live sender whose clock is slow: see `keepsPace`. */
 export const isBackfill = ({ parts, receivedMs }: Upload<{ timeMs: number }>): boolean =>
   parts.some(({ timeMs }) => receivedMs - timeMs > LIVE_WITHIN_MS);
 

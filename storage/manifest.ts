@@ -1,4 +1,5 @@
 import type { Depth } from '../core/block/codec.ts';
+import type { Sender } from '../core/history/sender-clock.ts';
 import type { SampleType } from '../core/sample-types.ts';
 import type { Labels } from '../core/source.ts';
 import { mostOf } from '../core/statistics.ts';
@@ -20,11 +21,10 @@ export interface BlockEntry extends TimeRange {
   dataRevision: number;
 }
 
-export interface InstanceEntry {
+export interface InstanceEntry extends Sender {
   instance: string;
-  /** As last seen. */
+  /** Only `cluster` and `namespace`. */
   labels: Labels;
-  lastSeenMs: number;
 }
 
 /** What a workload consists of. A block that it does not list does not count. */
@@ -37,6 +37,8 @@ export interface Manifest extends WorkloadDocument {
   sampleTypes: SampleType[];
   /** Newest first. */
   instances: InstanceEntry[];
+  /** When the uploads of the latest commit had arrived, by the API's clock. */
+  arrivedMs?: number;
   /** When the latest burst of old profiles began and last arrived. */
   backfill?: TimeRange;
   /** The tombstone of a deleted workload, which drops all that had arrived. */

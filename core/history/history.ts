@@ -51,11 +51,13 @@ export interface ProcessHistory extends TimeRange {
   allocations(): Track | undefined;
 }
 
-/** All that the detector sees of a workload. */
+/** All that the detector sees of a workload. In a service, its times are by the service's clock: see service-time.ts. */
 export interface History extends TimeRange {
   symbols: Symbols;
   /** Grouped by instance, and within one in order of time. */
   processes: ProcessHistory[];
   /** The spells in which several processes sent under one name. They are not among `processes`. */
   mixed: ProcessHistory[];
+  /** Set when there were too many stacks to keep apart. Those that never held this many samples are merged. */
+  leastSamplesApart?: number;
 }

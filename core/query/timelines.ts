@@ -1,7 +1,7 @@
 import { type Block, type Stream, typeIn } from '../block/block.ts';
 import { groupBy, obtain } from '../collections.ts';
 import type { SampleType } from '../sample-types.ts';
-import { instanceKey, matchesSource, PROFILE_LABEL, type SourceFilter, sourceKey } from '../source.ts';
+import { instanceKey, matchesSource, PROFILE_LABEL, type Source, type SourceFilter, sourceKey } from '../source.ts';
 import type { TimeRange } from '../time.ts';
 
 export interface Selection extends TimeRange, SourceFilter {}
@@ -32,13 +32,13 @@ export interface Timeline {
   points: number[];
 }
 
-const sourceKeys = new WeakMap<Stream, string>();
+const sourceKeys = new WeakMap<Source, string>();
 
-function keyOf(stream: Stream): string {
-  let key = sourceKeys.get(stream);
+function keyOf({ source }: Stream): string {
+  let key = sourceKeys.get(source);
   if (key === undefined) {
-    key = sourceKey(stream.source);
-    sourceKeys.set(stream, key);
+    key = sourceKey(source);
+    sourceKeys.set(source, key);
   }
   return key;
 }

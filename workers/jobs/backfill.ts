@@ -1,10 +1,13 @@
+import { keepsPace } from '../../core/history/sender-clock.ts';
 import { MINUTE_MS, SECOND_MS } from '../../core/time.ts';
+import { firstPointOf } from '../../core/upload.ts';
+import type { PendingUpload } from '../../storage/inbox.ts';
 import type { Manifest } from '../../storage/manifest.ts';
 import type { JobContext } from './job.ts';
 
 /** A backfill is over once no old profile has come for this long. */
 export const BACKFILL_QUIET_MS = 5 * SECOND_MS;
-/** An agent with a slow clock looks like a backfill that never ends, and must not silence its workload. */
+/** A backfill that never ends must not silence its workload. */
 const LONGEST_HOLD_MS = 30 * MINUTE_MS;
 
 /**
@@ -13,11 +16,15 @@ const LONGEST_HOLD_MS = 30 * MINUTE_MS;
  */
 export async function backfillState(
   { storage, runtime }: JobContext,
-  { backfill, tenant, workload }: Manifest,
+  { backfill, instances, tenant, workload }: Manifest,
 ): Promise<'arriving' | 'settling' | 'none'> {
   const nowMs = runtime.now();
   if (!backfill || Math.abs(nowMs - backfill.fromMs) > LONGEST_HOLD_MS) return 'none';
   const pending = await storage.inbox.pending(tenant);
-  if (pending.some((upload) => upload.workload === workload && upload.isBackfill)) return 'arriving';
+  const clocks = instances.flatMap(({ clock }) => clock ?? []);
+  const isHistory = ({ id, receivedMs }: PendingUpload): boolean =>
+    !clocks.some((clock) => keepsPace(clock, { timeMs: firstPointOf(id).timeMs, receivedMs }));
+  if (pending.some((upload) => upload.workload === workload && upload.isBackfill && isHistory(upload)))
+    return 'arriving';
   return Math.abs(nowMs - backfill.toMs) < BACKFILL_QUIET_MS ? 'settling' : 'none';
 }

@@ -2,7 +2,8 @@ import { groupBy } from '../../core/collections.ts';
 import { LEAST_SILENCE_MS } from '../../core/diagnose/examine.ts';
 import { isOpen } from '../../core/findings/ledger.ts';
 import { LONGEST_WAIT_MS } from '../../core/history/news.ts';
-import { rangeOf } from '../../core/time.ts';
+import { lastHeardMsOf } from '../../core/history/sender-clock.ts';
+import { mostOf } from '../../core/statistics.ts';
 import { workloadPath } from '../../core/workload.ts';
 import type { Findings } from '../../storage/findings.ts';
 import type { Manifest } from '../../storage/manifest.ts';
@@ -16,7 +17,8 @@ export function followUps(context: JobContext, documents: readonly Findings[], m
   const byPath = new Map(manifests.map((manifest) => [workloadPath(manifest), manifest]));
   const hasFallenSilent = (document: Findings): boolean =>
     document.findings.some((finding) => isOpen(finding) && !finding.diagnosis.staleSince) &&
-    nowMs - rangeOf(byPath.get(workloadPath(document))?.blocks ?? []).toMs > LEAST_SILENCE_MS + LONGEST_WAIT_MS;
+    nowMs - mostOf(byPath.get(workloadPath(document))?.instances ?? [], lastHeardMsOf) >
+      LEAST_SILENCE_MS + LONGEST_WAIT_MS;
   const isDue = (document: Findings): boolean =>
     document.isJudgementDue ||
     document.mutes.some(({ until }) => Date.parse(until) <= nowMs) ||

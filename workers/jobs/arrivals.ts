@@ -1,0 +1,36 @@
+import { afterArrival, keepsPace, lastHeardMsOf } from '../../core/history/sender-clock.ts';
+import { instanceKey } from '../../core/source.ts';
+import { MINUTE_MS, type TimeRange } from '../../core/time.ts';
+import { isBackfill, type Upload } from '../../core/upload.ts';
+import type { Manifest } from '../../storage/manifest.ts';
+
+/** Old profiles that arrive further apart than this belong to different backfills. */
+const BACKFILL_GAP_MS = 10 * MINUTE_MS;
+
+type Arrivals = Pick<Manifest, 'instances' | 'backfill' | 'arrivedMs'>;
+
+/** What a manifest says of who has sent when, after these uploads. Blocks keep no times of arrival. */
+export function afterArrivals({ instances, backfill, arrivedMs }: Arrivals, uploads: readonly Upload[]): Arrivals {
+  const byKey = new Map(instances.map((entry) => [instanceKey(entry), entry]));
+  // A new instance on a host whose clock is slow has the lag of those before it.
+  const provenClocks = instances.flatMap(({ clock }) => (clock?.spans.at(-1)?.lagMs ? clock : []));
+  for (const upload of uploads.toSorted((a, b) => a.receivedMs - b.receivedMs)) {
+    const { receivedMs } = upload;
+    let isLive = true;
+    for (const { source, timeMs } of upload.parts) {
+      const key = instanceKey(source);
+      const known = byKey.get(key);
+      const arrival = { timeMs, receivedMs };
+      isLive &&= (known?.clock ? [known.clock] : provenClocks).some((clock) => keepsPace(clock, arrival));
+      byKey.set(key, { instance: source.instance, labels: source.labels, ...afterArrival(known, arrival) });
+    }
+    if (!isLive && isBackfill(upload)) backfill = extended(backfill, receivedMs);
+    arrivedMs = receivedMs;
+  }
+  return { instances: [...byKey.values()].sort((a, b) => lastHeardMsOf(b) - lastHeardMsOf(a)), backfill, arrivedMs };
+}
+
+function extended(burst: TimeRange | undefined, receivedMs: number): TimeRange {
+  if (!burst || receivedMs - burst.toMs > BACKFILL_GAP_MS) return { fromMs: receivedMs, toMs: receivedMs };
+  return { fromMs: burst.fromMs, toMs: Math.max(burst.toMs, receivedMs) };
+}
