@@ -16,6 +16,8 @@ export interface ProfileHeader {
 export interface Profile extends ProfileHeader {
   /** The sampler's mean interval: bytes for a heap, nanoseconds for CPU. Zero when unknown. */
   period: number;
+  /** The most that the process has had resident, where the format says. */
+  peakResidentBytes?: number;
   stacks: Int32Array;
   /** For each type, one value for each stack. */
   values: Float64Array[];

@@ -1,3 +1,5 @@
+import { MIB } from './limits.ts';
+
 /**
  * How values combine. A gauge is a level: it adds across processes and never across time. A cumulative counter runs
  * from the start of its process. A delta covers the profile's own duration.
@@ -21,6 +23,17 @@ const GO_NAMES = new Map([
   ['sample', 'samples'],
   ['alloc_samples', 'alloc_objects'],
   ['alloc_size', 'alloc_space'],
+  // Datadog's libraries for Python, .NET, Ruby and PHP.
+  ['heap-space', 'inuse_space'],
+  ['inuse-space', 'inuse_space'],
+  ['heap-live-size', 'inuse_space'],
+  ['heap-live-samples', 'inuse_objects'],
+  ['inuse-objects', 'inuse_objects'],
+  ['alloc-space', 'alloc_space'],
+  ['alloc-size', 'alloc_space'],
+  ['alloc-samples', 'alloc_objects'],
+  ['cpu-time', 'cpu'],
+  ['wall-time', 'wall'],
 ]);
 
 const GAUGES = new Set(['inuse_space', 'inuse_objects', 'goroutine', 'goroutineleak', 'threadcreate', 'live']);
@@ -34,6 +47,31 @@ export function sampleTypeOf({ name: sentName, unit }: ValueType, deltas: boolea
   if (GAUGES.has(name)) return { name, unit, kind: 'gauge' };
   return { name, unit, kind: SINCE_START.has(name) && !deltas ? 'cumulative' : 'delta' };
 }
+
+/** Of all a profile's columns. One whose Go name belongs to another keeps its own. */
+export function sampleTypesOf(sent: readonly ValueType[], deltas: boolean): SampleType[] {
+  const taken = new Set(sent.map(({ name }) => name));
+  return sent.map((column) => {
+    const type = sampleTypeOf(column, deltas);
+    const name = taken.has(type.name) ? column.name : type.name;
+    taken.add(name);
+    return { ...type, name };
+  });
+}
+
+/**
+ * Datadog's libraries put the heap in one profile with CPU time, and its period, often 1, is not the heap's. Taken for
+ * that, it would make a sampled heap look exact and its noise look like growth. These are their default intervals, and
+ * zero where they do not sample by bytes.
+ */
+const UNSTATED_PERIODS = new Map([
+  ['heap-space', MIB],
+  ['heap-live-size', 4 * MIB],
+  ['inuse-space', 0],
+]);
+
+export const periodOf = (sent: readonly ValueType[], statedPeriod: number): number =>
+  sent.map(({ name }) => UNSTATED_PERIODS.get(name)).find((period) => period !== undefined) ?? statedPeriod;
 
 const UNITS = new Map([
   ['inuse_space', 'bytes'],

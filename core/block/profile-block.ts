@@ -1,6 +1,6 @@
 import { Refusal } from '../errors.ts';
 import type { Profile } from '../profile.ts';
-import { sampleTypeOf } from '../sample-types.ts';
+import { sampleTypesOf } from '../sample-types.ts';
 import { PROFILE_LABEL, type Source } from '../source.ts';
 import { frameAt, ROOT, type Symbols } from '../symbols.ts';
 import type { Block } from './block.ts';
@@ -19,12 +19,15 @@ export interface PointFacts {
 
 /** A profile as a block of one point, ready to be merged. */
 export function profileBlock(profile: Profile, symbols: Symbols, facts: PointFacts): Block {
-  const { stacks, values } = profile;
-  const types = profile.types.map((type) => sampleTypeOf(type, facts.deltas ?? profile.durationMs > 0));
+  const { stacks } = profile;
+  const types = sampleTypesOf(profile.types, facts.deltas ?? profile.durationMs > 0);
   const names = types.map(({ name }) => name);
   if (new Set(names).size < names.length) {
     throw new Refusal('damaged', 'Two sample types of the profile share a name. Give each column its own.');
   }
+  const values = profile.values.map((column, index) =>
+    facts.deltas && types[index].kind === 'delta' ? withoutResets(column) : column,
+  );
   const totals = values.map((column, index) => Float64Array.of(totalOf(column, names[index])));
   const offsets = Int32Array.of(0, stacks.length);
   const source = names.includes('contentions') ? withLockKind(facts.source, profile, symbols) : facts.source;
@@ -34,12 +37,21 @@ export function profileBlock(profile: Profile, symbols: Symbols, facts: PointFac
       ids: Float64Array.of(facts.id),
       timesMs: Float64Array.of(facts.timeMs),
       durationsMs: Float64Array.of(facts.durationMs ?? profile.durationMs),
-      residentBytes: Float64Array.of(facts.residentBytes ?? 0),
+      residentBytes: Float64Array.of(facts.residentBytes ?? profile.peakResidentBytes ?? 0),
     },
     totals: (type) => totals[names.indexOf(type)],
     column: (type) => ({ offsets, stacks, changes: values[names.indexOf(type)] }),
     symbols: () => symbols,
   };
+}
+
+/**
+ * A sender that subtracts from outside the process, as Alloy does, keeps each stack's last count across a restart. The
+ * stack's first delta after it is then negative, whenever that comes, and says nothing of what the new process did.
+ */
+function withoutResets(deltas: Float64Array): Float64Array {
+  for (let i = 0; i < deltas.length; i++) if (deltas[i] < 0) return deltas.map((delta) => Math.max(delta, 0));
+  return deltas;
 }
 
 function totalOf(values: Float64Array, type: string): number {

@@ -52,7 +52,7 @@ export class ProfileBuilder {
     }
   }
 
-  finish(types: ValueType[], facts: Partial<Pick<Profile, 'period' | 'durationMs' | 'impliedTimeMs'>> = {}): Profile {
+  finish(types: ValueType[], facts: Partial<Omit<Profile, 'types' | 'stacks' | 'values'>> = {}): Profile {
     const values = types.map((_, column) => Float64Array.from(this.columns[column] ?? []));
     return { types, durationMs: 0, period: 0, ...facts, stacks: Int32Array.from(this.rows.keys()), values };
   }

@@ -1,8 +1,10 @@
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { readPprof } from '../../core/formats/pprof/read.ts';
 import { MIB } from '../../core/limits.ts';
 import { readDatadog } from '../../core/protocols/datadog.ts';
-import { pprofOf } from '../support/profiles.ts';
+import { SymbolBuilder } from '../../core/symbols.ts';
+import { blockOf, pprofOf } from '../support/profiles.ts';
 import { inProcess, withQuery } from '../support/tidemark.ts';
 import { DATADOG_PATH, datadogOf, formOf, post } from './requests.ts';
 import { END_MS, heapOf, pointsOf, totalOf } from './stored.ts';
@@ -84,4 +86,27 @@ test('each refusal names its cause, and a damaged part costs no other', async ()
   }
   await service.drain();
   expect(await pointsOf(service, 'cart', 'inuse_space')).toEqual({ 'cart-0': [[END_MS, 5 * MIB]] });
+});
+
+test.each([
+  ['Python', ['heap-space/bytes', 'heap-live-samples/count', 'alloc-space/bytes', 'cpu-time/nanoseconds'], MIB],
+  ['.NET', ['inuse-space/bytes', 'inuse-objects/count', 'alloc-size/bytes', 'cpu/nanoseconds'], 0],
+  ['PHP', ['heap-live-size/bytes', 'heap-live-samples/count', 'alloc-size/bytes', 'cpu-time/nanoseconds'], 4 * MIB],
+])("the heap of %s is a level under Go's names, among many other sample types", async (family, named, periodBytes) => {
+  const service = await inProcess();
+  const types = [...named, ...Array.from({ length: 20 }, (_, n) => `other-${n}/count`)];
+  const pprof = pprofOf(types, { 'main;fill': types.map((_, column) => column + 1) }, { period: 1 });
+  for (const agoMs of [120_000, 60_000, 0]) {
+    const request = await datadogOf({ tags: TAGS, endMs: END_MS - agoMs, family }, { 'profile.pprof': pprof });
+    expect((await post(service, request)).status).toBe(200);
+  }
+  await service.drain();
+  const totals = ['inuse_space', 'inuse_objects', 'alloc_space', 'cpu'].map((type) => totalOf(service, 'cart', type));
+  expect(await Promise.all(totals)).toEqual([1, 2, 3 * 3, 3 * 4]);
+  expect(readPprof(gunzipSync(pprof), new SymbolBuilder()).period).toBe(periodBytes);
+});
+
+test('two columns with one Go name are both kept', () => {
+  const block = blockOf(['cpu-time/ns', 'cpu/ns', 'alloc-size/bytes', 'alloc-space/bytes'], {}, { timeMs: END_MS });
+  expect(block.streams[0].types.map(({ name }) => name)).toEqual(['cpu-time', 'cpu', 'alloc_space', 'alloc-space']);
 });

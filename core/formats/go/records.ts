@@ -17,6 +17,7 @@ const HEAP_HEADER = /^heap profile: +(\d+): +(\d+) +\[ *(\d+): +(\d+) *\] @ heap
 const HEAP_RECORD = /^(\d+): +(\d+) +\[ *(\d+): +(\d+) *\] @/;
 const FRAME = /^#\s+(0x[\da-f]{1,16})(?:\s+|$)/;
 const LAST_COLLECTION = /^# LastGC = (\d{13})\d{6}$/;
+const PEAK_RESIDENT = /^# MaxRSS = (\d{1,15})$/;
 const HEAP_TYPES = ['alloc_objects', 'alloc_space', 'inuse_objects', 'inuse_space'].map(valueTypeNamed);
 
 export function readCounts(dump: Dump, profile: ProfileBuilder): Profile {
@@ -35,11 +36,13 @@ export function readHeap(dump: Dump, profile: ProfileBuilder): Profile {
     const scale = period > 1 && bytes > 0 ? 1 / (1 - Math.exp(-bytes / count / period)) : 1;
     return count === 0 ? [0, 0] : [count, bytes].map((value) => wholeNumberOf(Math.trunc(value * scale)));
   };
-  const { lastCollectionMs } = readRecords(dump, profile, HEAP_RECORD, heapTotalsOf(header), (raw) => [
+  const totals = heapTotalsOf(header);
+  const { lastCollectionMs, peakResidentBytes } = readRecords(dump, profile, HEAP_RECORD, totals, (raw) => [
     ...scaled(raw[2], raw[3]),
     ...scaled(raw[0], raw[1]),
   ]);
-  return profile.finish(HEAP_TYPES, { period: Math.floor(period), impliedTimeMs: dump.loggedMs ?? lastCollectionMs });
+  const impliedTimeMs = dump.loggedMs ?? lastCollectionMs;
+  return profile.finish(HEAP_TYPES, { period: Math.floor(period), impliedTimeMs, peakResidentBytes });
 }
 
 /** While nothing has been freed, Go adds one to the allocated bytes, so that they differ from those in use. */
@@ -49,7 +52,7 @@ function heapTotalsOf([, liveObjects, liveBytes, objects, bytes]: string[]): str
 }
 
 function unreadableHeader({ header }: Dump): Refusal {
-  if (/@ ?\S*(heap_v2|heapprofile|growth)/.test(header)) {
+  if (/@ ?(heap_v2|heapprofile|growth)/.test(header)) {
     const cause = 'The file is a gperftools heap profile, which has addresses and no names.';
     return new Refusal('unknown-format', `${cause} Convert it with pprof -proto BINARY FILE.`);
   }
@@ -71,10 +74,11 @@ function readRecords(
   recordPattern: RegExp,
   statedTotals: string[],
   valuesOf: (raw: number[]) => number[],
-): { lastCollectionMs?: number } {
+): { lastCollectionMs?: number; peakResidentBytes?: number } {
   const totals = statedTotals.map(() => 0);
   let record: OpenRecord | undefined;
   let lastCollectionMs: number | undefined;
+  let peakResidentBytes: number | undefined;
   let isClosed = true;
   const finishRecord = (): void => record && profile.add(profile.stack(record.frames), ...record.values);
 
@@ -97,6 +101,7 @@ function readRecords(
     else {
       isClosed ||= line === '' || line === '# runtime.MemStats';
       lastCollectionMs ??= Number(LAST_COLLECTION.exec(line)?.[1]) || undefined;
+      peakResidentBytes ??= Number(PEAK_RESIDENT.exec(line)?.[1]) || undefined;
     }
   }
   const wrong = totals.findIndex((total, index) => total !== Number(statedTotals[index]));
@@ -104,7 +109,7 @@ function readRecords(
     throw cutDump(`its stacks add up to ${totals[wrong]}, and its first line says ${statedTotals[wrong]}`);
   if (record && !isClosed && !reachesRoot(record)) throw cutDump('it ends within a stack');
   finishRecord();
-  return { lastCollectionMs };
+  return { lastCollectionMs, peakResidentBytes };
 }
 
 /** A record lists each frame's address plus one. Go hides the runtime's frames at the leaf, and runtime.goexit. */

@@ -4,6 +4,7 @@
 import { Refusal } from '../../errors.ts';
 import { LIMITS } from '../../limits.ts';
 import type { Profile, ProfileHeader } from '../../profile.ts';
+import { periodOf } from '../../sample-types.ts';
 import { ROOT, type SymbolBuilder } from '../../symbols.ts';
 import { mixA, mixB, SEED_A, SEED_B } from './fingerprint.ts';
 import { PprofLayout } from './layout.ts';
@@ -24,7 +25,7 @@ export function readPprof(bytes: Uint8Array, symbols: SymbolBuilder): Profile {
   const reader = new SampleReader(layout, symbols);
   const stacks = new Int32Array(layout.samples.count);
   for (let sample = 0; sample < stacks.length; sample++) stacks[sample] = reader.read(sample);
-  return { ...layout.header, period: layout.period, stacks, values: reader.values };
+  return { ...layout.header, period: periodOf(layout.header.types, layout.period), stacks, values: reader.values };
 }
 
 function tooDeep(): Refusal {
