@@ -41,10 +41,18 @@ export async function readAttempts(store: ObjectStore, key: string): Promise<Att
 export type SetAsideJob = Required<Attempts>;
 
 /** One tenant's, or all. */
-export async function setAsideJobs(store: ObjectStore, tenant?: string): Promise<SetAsideJob[]> {
+export async function listAttempts(store: ObjectStore, tenant?: string): Promise<Attempts[]> {
   const listed = await store.list(tenant === undefined ? ATTEMPTS_FOLDER : `${ATTEMPTS_FOLDER}${tenant}/`);
-  const all = await pMap(listed, ({ key }) => readAttempts(store, key), { concurrency: PARALLEL_READS });
-  return all.filter((attempts): attempts is SetAsideJob => attempts?.setAside !== undefined);
+  const all = await pMap(
+    listed.filter(({ key }) => key !== WORKING_KEY),
+    ({ key }) => readAttempts(store, key),
+    { concurrency: PARALLEL_READS },
+  );
+  return all.flatMap((attempts) => attempts ?? []);
+}
+
+export async function setAsideJobs(store: ObjectStore, tenant?: string): Promise<SetAsideJob[]> {
+  return (await listAttempts(store, tenant)).filter((job): job is SetAsideJob => job.setAside !== undefined);
 }
 
 /** Has each job that is set aside tried again at its next turn, and returns them. */

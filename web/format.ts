@@ -80,7 +80,7 @@ export const timeText = (time: string | number): string => dayAndTime.format(new
 export function shortName(name: string): string {
   const path = /^[\w.~%/@-]*\//.exec(name)?.[0] ?? '';
   // A major version is the last part of a path, but not the name of the package.
-  const kept = /^v\d+(\w*)\./.test(name.slice(path.length)) ? (/[^/]*\/$/.exec(path)?.[0] ?? '') : '';
+  const kept = /^v\d\w*\./.test(name.slice(path.length)) ? path.slice(path.lastIndexOf('/', path.length - 2) + 1) : '';
   return kept + name.slice(path.length) || '(unnamed)';
 }
 

@@ -1,10 +1,15 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { MIB } from '../../core/limits.ts';
 import { HOUR_MS, MINUTE_MS } from '../../core/time.ts';
+import { makeUpload } from '../../core/upload.ts';
 import { buildBundles } from '../../infra/aws/bundles.ts';
 import { STORE_GRANTS } from '../../infra/aws/grants.ts';
 import { retrySetAside, setAsideJobs } from '../../storage/attempts.ts';
 import { CrashGuard, SetAside } from '../../workers/crashes/guard.ts';
+import { drain } from '../../workers/drain.ts';
 import { LAMBDA_NODE, SCHEDULED_EVENT, startFunction, startSecret } from '../aws/lambda-host.ts';
 import { asRole } from '../aws/roles.ts';
 import { CLI } from '../support/command.ts';
@@ -114,6 +119,24 @@ describe('a worker that really dies', () => {
   });
 });
 
+test.each([
+  ['spin', { cpuMs: 3000, residentBytes: 4096 * MIB }, 'it took more than 3 s of CPU'],
+  ['buffers', { cpuMs: 60_000, residentBytes: 300 * MIB }, 'it took more than 300 MiB'],
+])('a trial that is stuck (%s) is stopped at its limit', async (death, limits, cause) => {
+  const service = await inProcess();
+  const ref = { tenant: 'default', workload: 'poison' };
+  const [{ body: bytes }] = heapUploads({ ...ref, count: 1 });
+  const part = { format: 'pprof', bytes, source: { instance: 'a', labels: {} }, timeMs: Date.now() };
+  const task = { ...ref, kind: 'aggregate', uploads: [makeUpload(ref, [part], Date.now())] };
+  const env = { ...process.env, ...poisoned(STORING, death) };
+  const trial = fork(join(CLI, '../trial.js'), { env, execArgv: [], serialization: 'advanced' });
+  const messages = [];
+  trial.on('message', (message) => messages.push(message));
+  trial.send({ task, settings: service.settings, limits: { heapBytes: 256 * MIB, ...limits } });
+  await once(trial, 'close');
+  expect(messages.slice(0, 2)).toEqual(['started', { death: cause }]);
+});
+
 describe('blame', () => {
   const TASK = { kind: 'detect', tenant: 'default', workload: 'orders' };
   const dies = async () => ({ death: 'it ran out of memory' });
@@ -166,6 +189,14 @@ describe('blame', () => {
     expect(await setAsideJobs(storage.store, 'other')).toEqual([]);
     expect(await new CrashGuard(storage, survives, await wayBack(service)).run(TASK, here)).toBe('alone');
     expect(await setAsideJobs(storage.store)).toEqual([]);
+  });
+
+  test('is not left standing for work that nothing names any more', async () => {
+    const { storage, jobs } = await afterKills(1);
+    for (const kind of ['compact', 'aggregate']) await killedDuring(storage, { ...TASK, kind });
+    const guard = new CrashGuard(storage, async () => ({ result: [] }));
+    expect(await drain({ ...jobs, guard }, { upkeep: true })).toEqual([]);
+    expect(await storage.store.list('attempts/')).toEqual([]);
   });
 
   test('reaches a later batch of the uploads that a worker died with', async () => {

@@ -1,11 +1,13 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { warnOfHiddenTenants } from '../../api/access/hidden-tenants.ts';
 import { DAY_MS, MINUTE_MS } from '../../core/time.ts';
 import { makeUpload } from '../../core/upload.ts';
+import { workloadHash } from '../../core/workload.ts';
 import { buildBundles } from '../../infra/aws/bundles.ts';
 import { STORE_GRANTS } from '../../infra/aws/grants.ts';
-import { StoreUnavailable } from '../../storage/objects/object-store.ts';
 import { bodyOf, LAMBDA_NODE, startFunction, startSecret, urlEvent } from '../aws/lambda-host.ts';
 import { asRole } from '../aws/roles.ts';
 import { CHROMIUM, openPage, startBrowser } from '../support/browser.ts';
@@ -158,6 +160,24 @@ test('a write that fails is made later, and one whose reply was lost counts once
   expect(await refusedIn(await inProcess({ TIDEMARK_STORE: service.settings.store }))).toEqual({ orders: 1 });
 });
 
+test('the stored formats of version 1 open, and a damaged one hides nothing else', async () => {
+  const service = await inProcess();
+  const { store } = service.storage;
+  service.clock.aheadMs = Date.parse('2027-01-01T00:00:00Z') - Date.now();
+  const golden = (name) => readFileSync(join(import.meta.dirname, '../fixtures/notes', name));
+  const key = `attempts/default/${workloadHash('orders')}-detect`;
+  await store.put(key, golden('attempts'));
+  const etag = await store.swap('refusals/default', golden('refusals'), undefined);
+  expect(await refusedIn(service)).toEqual({ orders: 3 });
+  expect((await service.get('/v1/status')).setAside).toMatchObject([{ retryAt: expect.stringContaining('T01:00') }]);
+
+  await store.put(key, JUNK);
+  await store.swap('refusals/default', JUNK, etag);
+  await service.post({ workload: 'orders' }, JUNK);
+  await service.app.refusals.write();
+  expect(await refusedIn(service)).toEqual({ orders: 1 });
+});
+
 test.skipIf(!MINIO || !LAMBDA_NODE)('a Lambda function stores a refusal before it is frozen', async () => {
   const minio = await startMinio();
   onTestFinished(minio.stop);
@@ -198,10 +218,13 @@ test.skipIf(!CHROMIUM)('the page shows them as text, also before any profile is 
 describe('what would be hidden', () => {
   test('a store that takes no writes is not up, and still gives its gauges', async () => {
     const service = await inProcess();
-    const put = vi.spyOn(service.storage.store, 'put');
     expect(await metricsOf(service)).toContain('tidemark_store_up 1');
-    put.mockRejectedValueOnce(new StoreUnavailable('EROFS: read-only file system'));
+    // Every write starts in this folder. Permissions would not stop root.
+    const staging = join(service.settings.store, 'staging');
+    rmSync(staging, { recursive: true });
+    writeFileSync(staging, '');
     expect(await metricsOf(service)).toMatch(/^tidemark_store_up 0$.*^tidemark_pending_uploads 0$/ms);
+    rmSync(staging);
     expect(await metricsOf(service)).toContain('tidemark_store_up 1');
     expect(await service.storage.store.list('probes/')).toEqual([]);
   });

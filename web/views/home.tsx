@@ -72,12 +72,14 @@ export function HomeView() {
 function AllClear({ workloads }: { workloads: Workload[] }) {
   const silent = workloads.filter(({ activeInstances }) => activeInstances === 0).length;
   const instances = sumOf(workloads, ({ activeInstances }) => activeInstances);
+  const hindered = workloads.filter(({ notices }) => notices.length > 0).length;
   return (
-    <Notice tone={silent > 0 ? 'warning' : 'info'}>
+    <Notice tone={silent + hindered > 0 ? 'warning' : 'info'}>
       <span>
         <strong>No findings.</strong> Watching {counted(instances, 'instance')} of{' '}
         {counted(workloads.length - silent, 'workload')}.
         {silent > 0 && ` No profile has come from ${counted(silent, 'workload')} in the last 15 minutes.`}
+        {hindered > 0 && ` ${counted(hindered, 'workload')} cannot be judged well: see below.`}
       </span>
     </Notice>
   );

@@ -5,17 +5,19 @@
 // 4. If that process dies twice while the worker lives on, the job is set aside. Any other death blames nobody.
 import pLimit from 'p-limit';
 import { HOUR_MS, MINUTE_MS, rfc3339 } from '../../core/time.ts';
-import type { WorkloadRef } from '../../core/workload.ts';
+import { type WorkloadRef, workloadKey } from '../../core/workload.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import {
   ATTEMPTS_FOLDER,
   type Attempts,
   attemptsKey,
+  listAttempts,
   readAttempts,
   WORKING_KEY,
   writeAttempts,
 } from '../../storage/attempts.ts';
 import type { Storage } from '../../storage/storage.ts';
+import { type Job, workloadJob } from '../jobs/job.ts';
 import type { Trial } from './trial.ts';
 
 /** More than the passes of one round, any of which may be the deadly one. */
@@ -33,7 +35,8 @@ type Task = Parameters<Trial>[0];
 export class CrashGuard {
   private hasFoundLeftovers: Promise<boolean> | undefined;
   private working: Promise<void> | undefined;
-  private readonly notedRuns = new Map<string, number>();
+  /** How many more runs of each job are to be noted. */
+  private readonly runsToNote = new Map<string, number>();
   /** When each job's note was last found. Any upload from before then may be the cause. */
   private readonly suspectedMs = new Map<string, number>();
   private readonly inTurn = pLimit(1);
@@ -48,11 +51,11 @@ export class CrashGuard {
   async run<Result>(task: Task, work: () => Promise<Result>): Promise<Result> {
     const { store, runtime } = this.storage;
     const key = attemptsKey(task);
-    const runs = this.notedRuns.get(key) ?? 0;
     const suspectedMs = this.suspectedMs.get(key) ?? Number.NEGATIVE_INFINITY;
     const hasSuspects = task.uploads?.some(({ receivedMs }) => receivedMs <= suspectedMs);
     const isWary = await this.begin();
-    if (!isWary || (runs >= NOTED_RUNS && !hasSuspects)) return work();
+    const runsToNote = this.runsToNote.get(key) ?? (isWary ? NOTED_RUNS : 0);
+    if (runsToNote <= 0 && !hasSuspects) return work();
 
     const found = await readAttempts(store, key);
     if (this.holds(found)) throw new SetAside(found?.setAside?.cause);
@@ -65,7 +68,7 @@ export class CrashGuard {
       // A task that merely failed in its trial is run again, for its error.
       return outcome ? (outcome.result as Result) : await work();
     } finally {
-      this.notedRuns.set(key, runs + 1);
+      this.runsToNote.set(key, runsToNote - 1);
       await unlessItFails(store.delete([key]));
     }
   }
@@ -73,6 +76,17 @@ export class CrashGuard {
   /** Whether the workload's uploads are not worth reading yet. */
   async holdsUploads({ tenant, workload }: WorkloadRef): Promise<boolean> {
     return this.holds(await readAttempts(this.storage.store, attemptsKey({ kind: 'aggregate', tenant, workload })));
+  }
+
+  /** The jobs that have notes, which nothing else may name again. Notes of uploads that are gone are deleted. */
+  async revisit(): Promise<Job[]> {
+    const { store, inbox } = this.storage;
+    const notes = await listAttempts(store);
+    for (const note of notes) this.runsToNote.set(attemptsKey(note), NOTED_RUNS);
+    const ofUploads = notes.filter(({ kind }) => kind === 'aggregate');
+    const pending = new Set(ofUploads.length > 0 ? (await inbox.pending()).map(workloadKey) : []);
+    await store.delete(ofUploads.filter((note) => !pending.has(workloadKey(note))).map(attemptsKey));
+    return notes.flatMap((note) => (note.kind === 'aggregate' ? [] : workloadJob(note.kind, note)));
   }
 
   /** Says that no job is running, so that an exit now is no death. */
@@ -121,7 +135,7 @@ export class CrashGuard {
     const nowMs = runtime.now();
     const sinceMs = attempts.setAside?.sinceMs ?? nowMs;
     const setAside = { sinceMs, retryMs: nowMs + RETRY_MS, release: this.release, cause };
-    this.notedRuns.delete(attemptsKey(attempts));
+    this.runsToNote.set(attemptsKey(attempts), NOTED_RUNS);
     await writeAttempts(store, { ...attempts, count: 0, firstMs: nowMs, setAside });
     const facts = { ...factsOf(attempts), cause, retryAt: rfc3339(setAside.retryMs) };
     runtime.log.error(facts, 'job set aside, since it keeps killing its worker; tidemark repair tries it again');

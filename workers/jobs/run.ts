@@ -26,7 +26,7 @@ const HANDLERS: Handlers = {
   compact: performGuarded,
   tidy: performGuarded,
   sweep,
-  upkeep,
+  upkeep: async (context) => [...(await upkeep(context)), ...((await context.guard?.revisit()) ?? [])],
 };
 
 const RETRIES = 6;
