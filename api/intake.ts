@@ -1,9 +1,10 @@
 import { obtain } from '../core/collections.ts';
 import { Refusal } from '../core/errors.ts';
+import { MOST_AHEAD_MS } from '../core/history/sender-clock.ts';
 import { MIB, SERVICE_LIMITS } from '../core/limits.ts';
 import type { Runtime } from '../core/runtime.ts';
 import type { Settings } from '../core/settings/settings.ts';
-import { DAY_MS, HOUR_MS, rfc3339 } from '../core/time.ts';
+import { DAY_MS, rfc3339 } from '../core/time.ts';
 import { makeUpload, type SentPart, type Upload } from '../core/upload.ts';
 import { InboxWriter, type Pacing } from '../storage/inbox-writer.ts';
 import type { Storage } from '../storage/storage.ts';
@@ -11,8 +12,6 @@ import { Backlog } from './limits/backlog.ts';
 import { InstanceQuota } from './limits/instance-quota.ts';
 import { refusalAt } from './limits/shares.ts';
 import { WorkloadQuota } from './limits/workload-quota.ts';
-
-const CLOCK_SKEW_MS = HOUR_MS;
 
 export interface IntakeOptions extends Pacing {
   /** Told of uploads once they are durable. Must not throw or wait. */
@@ -71,7 +70,7 @@ export class Intake {
 
   private checkTime(timeMs: number, nowMs: number): void {
     const { retentionDays } = this.settings;
-    if (timeMs > nowMs + CLOCK_SKEW_MS) {
+    if (timeMs > nowMs + MOST_AHEAD_MS) {
       const cause = `The profile's time, ${rfc3339(timeMs)}, is more than an hour in the future.`;
       throw new Refusal('invalid', `${cause} Correct the sender's clock, or give the time with the upload.`);
     }

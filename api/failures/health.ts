@@ -1,6 +1,9 @@
+import { Refusal } from '../../core/errors.ts';
 import { rfc3339 } from '../../core/time.ts';
-import type { SetAsideJob } from '../../storage/attempts.ts';
+import type { WorkloadRef } from '../../core/workload.ts';
+import { attemptsKey, readAttempts, type SetAsideJob } from '../../storage/attempts.ts';
 import type { Tally } from '../../storage/refusals.ts';
+import type { Storage } from '../../storage/storage.ts';
 import type { WorkloadHealth } from '../schemas/workloads.ts';
 import type { WorkloadFailures } from './failures.ts';
 
@@ -13,6 +16,14 @@ const EFFECTS: Record<SetAsideJob['kind'], string> = {
 
 const noticeOf = ({ kind, setAside }: SetAsideJob): string =>
   `${EFFECTS[kind]} keeps killing the worker (${setAside.cause}). It is tried again each hour, or after tidemark repair.`;
+
+/** A request that judges runs the same code as the job, and would kill the API as it does the worker. */
+export async function refuseIfJudgingKills({ store }: Storage, { tenant, workload }: WorkloadRef): Promise<void> {
+  const job = await readAttempts(store, attemptsKey({ kind: 'detect', tenant, workload }));
+  if (!job?.setAside) return;
+  const notice = noticeOf({ ...job, setAside: job.setAside });
+  throw new Refusal('overloaded', `The workload ${JSON.stringify(workload)} is set aside. ${notice}`);
+}
 
 const replyOf = (tally: Tally | undefined): WorkloadHealth['refusedUploads'] =>
   tally && { count: tally.count, lastAt: rfc3339(Math.floor(tally.lastMs)), lastReason: tally.reason };

@@ -81,6 +81,8 @@ describe('a worker that really dies', () => {
       pendingUploads: 0,
       setAside: [{ workload: 'poison', job: 'detect', cause: 'it ran out of memory' }],
     });
+    const judged = await service.send('/v1/regressions?workload=poison');
+    expect([judged.status, (await judged.json()).detail]).toEqual([503, expect.stringContaining('is set aside')]);
     expect(await worker.stop()).toBe(0);
   });
 
