@@ -37,7 +37,7 @@ export const alertmanager: Channel = {
   repeats: true,
   post(target, messages, nowMs) {
     const url = new URL(target.url);
-    if (!url.pathname.endsWith(ALERTS_PATH)) url.pathname = url.pathname.replace(/\/*$/, ALERTS_PATH);
+    if (!url.pathname.endsWith(ALERTS_PATH)) url.pathname = url.pathname.replace(/(?<!\/)\/*$/, ALERTS_PATH);
     const latest = new Map(messages.map((message) => [message.regression.id, message]));
     return { url: url.href, body: JSON.stringify([...latest.values()].flatMap((one) => alertsOf(one, nowMs))) };
   },
