@@ -1,0 +1,44 @@
+// The one place that runs the detector. It takes the steps of workers/jobs/detect.ts, with one route and no store.
+import { examine } from '../../core/diagnose/examine.ts';
+import { isOpen, type Ledger } from '../../core/findings/ledger.ts';
+import { advance } from '../../core/findings/life.ts';
+import { tell } from '../../core/findings/notices.ts';
+import type { History } from '../../core/history/history.ts';
+import { LONGEST_WAIT_MS } from '../../core/history/news.ts';
+import type { Frame } from '../../core/symbols.ts';
+
+/** A message that calls for action. One that closes a finding is none. */
+export interface Alarm {
+  reason: string;
+  callSite?: Frame;
+}
+
+export class Pager {
+  /** The ids of findings that were listed as leaks, and whether each was told. */
+  private readonly leaks = new Map<string, boolean>();
+  private readonly memo = new Map<string, unknown>();
+  private ledger: Ledger = { findings: [], warmUps: [], mutes: [] };
+
+  get hasOpenFinding(): boolean {
+    return this.ledger.findings.some(isOpen);
+  }
+
+  /** How many leaks were listed, and never sent a message. */
+  get suspectedOnly(): number {
+    return [...this.leaks.values()].filter((isTold) => !isTold).length;
+  }
+
+  judge(history: History, nowMs: number): Alarm[] {
+    const options = { memo: this.memo, warmUps: this.ledger.warmUps, nowMs: nowMs - LONGEST_WAIT_MS };
+    const examination = examine('service', history, options);
+    const advanced = advance(this.ledger, { examination, nowMs, isPartial: false });
+    const { ledger, notices } = tell(advanced, () => ['on-call'], nowMs);
+    this.ledger = ledger;
+    for (const { state, diagnosis, told } of ledger.findings) {
+      if (state === 'leak') this.leaks.set(diagnosis.id, Object.keys(told).length > 0);
+    }
+    return notices
+      .filter(({ kind }) => kind !== 'fixed' && kind !== 'withdrawn')
+      .map(({ kind, regression }) => ({ reason: `${kind}, ${regression.reason}`, callSite: regression.callSite }));
+  }
+}
