@@ -3,7 +3,7 @@ import type { Labels } from './source.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from './time.ts';
 
 const UNIT_MS = { ms: 1, s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
-const DURATION_PART = /(\d+(?:\.\d+)?)(ms|[smhdw])/g;
+const DURATION_PART = /(\d+(?:\.\d+)?)(ms|[smhdw])/gy;
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)([Zz]|[-+ ]\d\d:?\d\d)$/;
 const LATEST_MS = Date.UTC(9999, 0);
 

@@ -68,8 +68,8 @@ const COMMON_FIELDS = {
   profiles: (value: unknown): ProfileKind[] => [
     ...new Set(
       text(String(value))
-        .split(/\s*,\s*/)
-        .map(kindOf),
+        .split(',')
+        .map((kind) => kindOf(kind.trim())),
     ),
   ],
   bearerTokenFile: file,

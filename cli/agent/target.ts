@@ -41,7 +41,8 @@ export const originOf = (scheme: string, host: string, port: number | string): s
 
 /** The folder that holds the profiles, from its own path or that of a page in it. */
 export const folderOf = (path: string): string =>
-  path.replace(/\/+$/, '').replace(/\/(heap|allocs|delta_heap|goroutine|goroutineleak|profile)$/, '') || PPROF_FOLDER;
+  path.replace(/(?<!\/)\/+$/, '').replace(/\/(heap|allocs|delta_heap|goroutine|goroutineleak|profile)$/, '') ||
+  PPROF_FOLDER;
 
 /** Refuses anything that a URL parser could read as a host, a query or a step upwards. */
 export function plainPath(text: string): string {

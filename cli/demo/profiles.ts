@@ -13,7 +13,7 @@ type Column = [name: string, unit: string, amountOf: (site: Site) => number];
 
 const frameOf = (name: string): Frame => ({
   function: name,
-  file: `${name.replace(/\.[^/]*$/, '')}/${name.split('.').at(-1)?.toLowerCase()}.go`,
+  file: `${name.replace(/^((?:.*\/)?[^/.]*)\.[^/]*$/, '$1')}/${name.split('.').at(-1)?.toLowerCase()}.go`,
   line: name.length,
 });
 

@@ -1,15 +1,16 @@
 import type { Frame } from '../symbols.ts';
 
-const TYPE_ARGUMENTS = /\[.*\]/;
+/** Anchored, or each of many opening brackets would start a search of its own. */
+const TYPE_ARGUMENTS = /^([^[]*)\[.*\]/;
 /** Go numbers closures and wrappers by their place in the file. */
 const GO_CLOSURES = /(\.(func|gowrap|deferwrap)\d+(\.\d+)*)+/g;
 const GO_WRAPPERS = /-range\d+|-fm$/g;
 /** Node's profilers name an anonymous function by its position. */
-const POSITION = /:L#\d+(:C#\d+)?|(:\d+)+(?=\)?$)/g;
+const POSITION = /:L#\d+(:C#\d+)?|:(?<!:\d+:)\d+(:\d+)*(?=\)?$)/g;
 
 /** A function's name without what changes between builds: type arguments, closure numbers and positions. */
 export const normalisedName = (name: string): string =>
-  name.replace(TYPE_ARGUMENTS, '').replace(GO_WRAPPERS, '').replace(GO_CLOSURES, '.func').replace(POSITION, '');
+  name.replace(TYPE_ARGUMENTS, '$1').replace(GO_WRAPPERS, '').replace(GO_CLOSURES, '.func').replace(POSITION, '');
 
 /** Whose code a frame is. `runtime` is the allocator, the scheduler or the engine, and `standard` ships with it. */
 export type Origin = 'runtime' | 'standard' | 'dependency' | 'own';
@@ -31,7 +32,7 @@ export function originOf(frame: Frame): Origin {
   const { function: name, file = '' } = frame;
   if (isGoFrame(frame)) {
     if (GO_RUNTIME.test(name)) return 'runtime';
-    const root = /^[^/]*\.[^/]*\//.test(normalisedName(name)) ? '' : name.split(/[./]/, 1)[0];
+    const root = /^[^/.]*\.[^/]*\//.test(normalisedName(name)) ? '' : name.split(/[./]/, 1)[0];
     if (GO_STANDARD_ROOTS.has(root)) return 'standard';
     return DEPENDENCY_FILE.test(file) && root !== 'main' ? 'dependency' : 'own';
   }
@@ -46,6 +47,6 @@ export const isLibraryFrame = (frame: Frame): boolean => originOf(frame) !== 'ow
 /** A Go function's import path, or else the frame's file. */
 export function packageOf(frame: Frame): string {
   if (!isGoFrame(frame)) return frame.file ?? '';
-  const name = frame.function.replace(TYPE_ARGUMENTS, '');
+  const name = frame.function.replace(TYPE_ARGUMENTS, '$1');
   return name.slice(0, name.indexOf('.', name.lastIndexOf('/')));
 }

@@ -23,7 +23,7 @@ function upstreamOf(entry: string): Upstream {
   if (searchParams.size > (orgId ? 1 : 0) || /[^!-~]/.test(orgId ?? '')) throw expected(FORM);
   const credentials = Buffer.from(querystring.unescape(`${username}:${password}`)).toString('base64');
   const authorization = username || password ? `Basic ${credentials}` : undefined;
-  return { tenant, url: origin + pathname.replace(/\/+$/, ''), authorization, orgId };
+  return { tenant, url: origin + pathname.replace(/(?<!\/)\/+$/, ''), authorization, orgId };
 }
 
 function upstreamsOf(text: string): Upstream[] {

@@ -27,7 +27,7 @@ export const withDefault = <Value>(
 export const numberFrom =
   (least: number, most: number, kind: 'number' | 'whole number' = 'number') =>
   (text: string): number => {
-    const value = (kind === 'number' ? /^\d*\.?\d+$/ : /^\d+$/).test(text) ? Number(text) : Number.NaN;
+    const value = (kind === 'number' ? /^(\d*\.)?\d+$/ : /^\d+$/).test(text) ? Number(text) : Number.NaN;
     if (value >= least && value <= most) return value;
     throw expected(`a ${kind} from ${least} to ${most}`);
   };
@@ -56,4 +56,4 @@ export const urlOf =
 export const httpUrl = urlOf('http', 'https');
 
 /** Without a closing slash, so that a path can follow. */
-export const baseUrl = (text: string): string => httpUrl(text).replace(/\/+$/, '');
+export const baseUrl = (text: string): string => httpUrl(text).replace(/(?<!\/)\/+$/, '');

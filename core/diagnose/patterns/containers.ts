@@ -1,6 +1,6 @@
 import type { Pattern } from './pattern.ts';
 
-const WORK_QUEUE = /\/workqueue\.|[Qq]ueue(\[.*\])?\)?\.(Get|Pop)\b/;
+const WORK_QUEUE = /\/workqueue\.|([Qq]ueue|^[^[\s]*[Qq]ueue\[.*\])\)?\.(Get|Pop)\b/m;
 
 export const CONTAINERS: Pattern[] = [
   {
