@@ -11,16 +11,24 @@ export async function deliver(
   read: (request: AgentRequest) => Delivery,
 ): Promise<void> {
   const { tenant, headers } = request;
-  const { uploads, refusal } = read({ body: bodyOf(request), headers, nowMs: runtime.now() });
+  const { uploads, refused } = read({ body: bodyOf(request), headers, nowMs: runtime.now() });
+  for (const { workload, refusal } of refused) request.noteRefusal(workload, refusal);
   try {
     if (uploads.length > 0) await intake.accept(tenant, uploads);
   } catch (error) {
-    if (!(error instanceof Refusal) || error.retryAfterSeconds || uploads.length === 1) throw error;
+    if (!(error instanceof Refusal) || error.retryAfterSeconds || uploads.length === 1) {
+      for (const { workload } of uploads) request.noteRefusal(workload, error);
+      throw error;
+    }
     // The intake takes all or none, and the client will not send again what was refused for good.
     const outcomes = await Promise.allSettled(uploads.map((upload) => intake.accept(tenant, [upload])));
-    const failures = outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason] : []));
+    const failures = outcomes.flatMap((outcome, index) => {
+      if (outcome.status === 'fulfilled') return [];
+      request.noteRefusal(uploads[index].workload, outcome.reason);
+      return [outcome.reason];
+    });
     const passing = failures.find((failure) => !(failure instanceof Refusal) || failure.retryAfterSeconds);
     if (failures.length > 0) throw passing ?? failures[0];
   }
-  if (refusal) throw refusal;
+  if (refused.length > 0) throw refused[0].refusal;
 }

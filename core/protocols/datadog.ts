@@ -1,27 +1,38 @@
 // Datadog's POST /profiling/v1/input: a form with one JSON part, `event`, and a part for each kind of profile.
 import { Refusal } from '../errors.ts';
 import { parseTime } from '../parameters.ts';
-import { type AgentRequest, type Delivery, deliveryOf, envelopeOf, type Offer } from './delivery.ts';
+import type { Source } from '../source.ts';
+import { type AgentRequest, type Delivery, deliveryFor, deliveryOf, envelopeOf, type Offer } from './delivery.ts';
 import { parseTags, sourceOf, withLockKind } from './identity.ts';
-import { jsonObjectOf } from './json.ts';
+import { type JsonObject, jsonObjectOf } from './json.ts';
 import { readMultipart } from './multipart.ts';
 
 /** These describe the upload or the profiler, and several change from one upload to the next. */
 const NOT_OF_THE_PROCESS = /^(_dd\.|(service|profile_seq|snapshot|process_id|format|go_execution_traced)$)/;
+
+const textIn = (event: JsonObject, field: string): string => (typeof event[field] === 'string' ? event[field] : '');
 
 export function readDatadog(request: AgentRequest): Delivery {
   const parts = readMultipart(envelopeOf(request), request.headers['content-type']);
   const eventPart = parts.get('event');
   if (!eventPart) throw new Refusal('invalid', 'The form has no part named "event". Upgrade the Datadog library.');
   const event = jsonObjectOf(eventPart, 'The part event');
-  const textOf = (field: string): string => (typeof event[field] === 'string' ? event[field] : '');
-  const tags = parseTags(textOf('tags_profiler'), ':');
+  const tags = parseTags(textIn(event, 'tags_profiler'), ':');
   const workload = tags.get('service');
   if (!workload)
     throw new Refusal('invalid', 'The event has no service tag. Set DD_SERVICE, which names the workload.');
   const source = sourceOf(new Map([...tags].filter(([name]) => !NOT_OF_THE_PROCESS.test(name))));
-  const timeMs = parseTime('end', textOf('end'), request.nowMs);
-  const durationMs = Math.max(0, timeMs - parseTime('start', textOf('start'), request.nowMs)) || undefined;
+  return deliveryFor(workload, () => deliveryOf(offersIn(parts, event, { workload, source }, request.nowMs), request));
+}
+
+function offersIn(
+  parts: Map<string, Buffer>,
+  event: JsonObject,
+  { workload, source }: { workload: string; source: Source },
+  nowMs: number,
+): Offer[] {
+  const timeMs = parseTime('end', textIn(event, 'end'), nowMs);
+  const durationMs = Math.max(0, timeMs - parseTime('start', textIn(event, 'start'), nowMs)) || undefined;
   // The other parts are metrics, execution traces and Java recordings.
   const offers = [...parts].flatMap(([title, bytes]): Offer[] => {
     const [, deltaPrefix, kind] = /^(delta-)?(.+)\.pprof$/.exec(title) ?? [];
@@ -29,6 +40,6 @@ export function readDatadog(request: AgentRequest): Delivery {
     const deltas = deltaPrefix !== undefined || event.family !== 'go';
     return kind ? [{ title, workload, bytes, source: withLockKind(source, kind), timeMs, durationMs, deltas }] : [];
   });
-  if (offers.length > 0) return deliveryOf(offers, request);
+  if (offers.length > 0) return offers;
   throw new Refusal('unknown-format', 'The upload has no .pprof part. Tidemark reads pprof, and not JFR or traces.');
 }

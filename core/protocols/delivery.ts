@@ -12,10 +12,20 @@ export interface AgentRequest {
   nowMs: number;
 }
 
-/** What a request brought: the uploads that can be taken, and the first reason why another cannot. */
+/** What a request brought: the uploads that can be taken, and why each other cannot. */
 export interface Delivery {
   uploads: { workload: string; parts: SentPart[] }[];
-  refusal?: Refusal;
+  refused: { workload?: string; refusal: Refusal }[];
+}
+
+/** What `read` gives, or its refusal under the name of the workload that it concerns. */
+export function deliveryFor(workload: string, read: () => Delivery): Delivery {
+  try {
+    return read();
+  } catch (refusal) {
+    if (refusal instanceof Refusal) return { uploads: [], refused: [{ workload, refusal }] };
+    throw refusal;
+  }
 }
 
 /** One of a request's profiles, before anything has looked at its bytes. */
@@ -47,13 +57,13 @@ export function deliveryOf(offers: Offer[], request: AgentRequest): Delivery {
   if (offers.length > MOST_PROFILES) {
     throw new Refusal('too-large', `The request has more profiles than the limit of ${MOST_PROFILES}. Send fewer.`);
   }
-  const delivery: Delivery = { uploads: [] };
+  const delivery: Delivery = { uploads: [], refused: [] };
   let unpackedBytes = 0;
   for (const { title, workload, bytes, timeMs, ...facts } of offers.filter(({ bytes }) => bytes.length > 0)) {
     if (unpackedBytes >= MOST_UNPACKED_BYTES) {
       const cause = `The profiles unpack to more than the limit of ${MOST_UNPACKED_BYTES / MIB} MiB in one request.`;
-      delivery.refusal ??= new Refusal('too-large', `${cause} Send fewer at once.`);
-      break;
+      delivery.refused.push({ workload, refusal: new Refusal('too-large', `${cause} Send fewer at once.`) });
+      continue;
     }
     // One that fails to unpack may have cost as much as the largest.
     let costBytes: number = LIMITS.unpackedBytes;
@@ -66,7 +76,7 @@ export function deliveryOf(offers: Offer[], request: AgentRequest): Delivery {
       delivery.uploads.push({ workload, parts: [part] });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      delivery.refusal ??= new Refusal(error.kind, `${title}: ${error.message}`);
+      delivery.refused.push({ workload, refusal: new Refusal(error.kind, `${title}: ${error.message}`) });
     }
     unpackedBytes += costBytes;
   }

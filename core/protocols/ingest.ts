@@ -4,7 +4,7 @@ import { inspect, open, refuseDifference } from '../formats/formats.ts';
 import { LIMITS, MIB } from '../limits.ts';
 import { parseTime } from '../parameters.ts';
 import type { SentPart } from '../upload.ts';
-import { type AgentRequest, bytesToKeep, type Delivery, envelopeOf } from './delivery.ts';
+import { type AgentRequest, bytesToKeep, type Delivery, deliveryFor, envelopeOf } from './delivery.ts';
 import { foldedParts, foldedSeriesOf } from './folded-series.ts';
 import { parseTags, sourceOf, type Tags, withLockKind } from './identity.ts';
 import { isJsonObject, type JsonObject, jsonObjectOf } from './json.ts';
@@ -25,12 +25,16 @@ export interface IngestQuery {
 const UNREAD_FORMATS = ['jfr', 'speedscope', 'trie', 'tree', 'lines'];
 
 export function readIngest(query: IngestQuery, request: AgentRequest): Delivery {
+  const { application, tags } = parseName(query.name);
+  return deliveryFor(tags.get('service_name') || application, () => readNamed(application, tags, query, request));
+}
+
+function readNamed(application: string, tags: Tags, query: IngestQuery, request: AgentRequest): Delivery {
   if (UNREAD_FORMATS.includes(query.format ?? '')) {
     throw new Refusal('unknown-format', `Tidemark does not read format=${query.format}. Send pprof or folded stacks.`);
   }
-  const { application, tags } = parseName(query.name);
   const { bytes, configs } = profileIn(request);
-  if (bytes.length === 0) return { uploads: [] };
+  if (bytes.length === 0) return { uploads: [], refused: [] };
   const content = open(bytes);
   // Unlike a pprof, text is read whole before the reply, and CPU samples are written out once more.
   if (content.isText && content.bytes.length > LIMITS.bodyBytes) {
@@ -48,7 +52,7 @@ export function readIngest(query: IngestQuery, request: AgentRequest): Delivery 
   const part: SentPart = { format: header.format, bytes, source, timeMs, durationMs, deltas };
   const isFolded = header.format === 'folded';
   const workload = tags.get('service_name') || (isFolded ? series.service : application);
-  return { uploads: [{ workload, parts: isFolded ? foldedParts(part, series, content.text) : [part] }] };
+  return { uploads: [{ workload, parts: isFolded ? foldedParts(part, series, content.text) : [part] }], refused: [] };
 }
 
 /** `app{k=v,k2=v2}`, whose braces are optional. */

@@ -16,20 +16,21 @@ export function pushTypeOf({ headers }: Pick<AgentRequest, 'headers'>): string {
 
 export function readPush(request: AgentRequest): Delivery {
   const read = pushTypeOf(request) === PUSH_TYPES.json ? readPushJson : readPushProtobuf;
-  let nameless: Refusal | undefined;
+  const nameless: Delivery['refused'] = [];
   const offers = read(envelopeOf(request)).flatMap(({ tags, profiles }, index): Offer[] => {
     const title = `Series ${index + 1}`;
     const workload = tags.get('service_name');
     if (!workload) {
-      nameless ??= new Refusal('invalid', `${title} has no service_name label. Add one, which names the workload.`);
+      const cause = `${title} has no service_name label.`;
+      nameless.push({ refusal: new Refusal('invalid', `${cause} Add one, which names the workload.`) });
       return [];
     }
     const source = withLockKind(sourceOf(tags), tags.get('__name__'));
     const deltas = sendsDeltas(tags, request) || undefined;
     return profiles.map((bytes) => ({ title, workload, bytes, source, deltas }));
   });
-  const { uploads, refusal = nameless } = deliveryOf(offers, request);
-  return { uploads, refusal };
+  const { uploads, refused } = deliveryOf(offers, request);
+  return { uploads, refused: [...refused, ...nameless] };
 }
 
 /**

@@ -43,9 +43,9 @@ test.each(Object.keys(TARGETS))(
   async (name) => {
     const [sample, read] = TARGETS[name];
     const parse = (bytes) => {
-      const { uploads, refusal } = read(bytes);
+      const { uploads, refused } = read(bytes);
       for (const { workload, parts } of uploads) makeUpload({ tenant: 'default', workload }, parts, nowMs);
-      if (refusal) throw refusal;
+      if (refused.length > 0) throw refused[0].refusal;
     };
     const { taken, refused } = await fuzz({ samples: [sample], parse, refusals: [Refusal], runs: 2000 });
     expect(Math.min(taken, refused)).toBeGreaterThan(20);
