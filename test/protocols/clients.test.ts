@@ -62,7 +62,8 @@ const queryOf = ({ path }) => new URLSearchParams(path.split('?')[1]);
 
 function serviceOf(request) {
   if (request.path === PUSH_PATH) return 'reports';
-  return request.path === DATADOG_PATH ? 'checkout' : queryOf(request).get('name')?.split('{')[0];
+  if (request.path === DATADOG_PATH) return request.body.includes('service:ledger') ? 'ledger' : 'checkout';
+  return queryOf(request).get('name')?.split('{')[0];
 }
 
 /** The same request, had each second before `endMs` been a minute. */
@@ -112,17 +113,23 @@ describe.skipIf(!ORDERS)('the Pyroscope SDKs and dd-trace', () => {
     const node = (program, more) => launch(process.execPath, [join(PROGRAMS, program)], { env: { ...env, ...more } });
     const twins = [0, 1].map(() => node('with-pyroscope.cjs', { SERVICE: 'twins', TAGS: '{}' }));
     const python = launch('python3', [join(PROGRAMS, 'with_pyroscope.py')], { env });
+    const datadog = {
+      ...Object.fromEntries(DATADOG_OFF),
+      DD_TRACE_AGENT_URL: sidecar.url,
+      DD_PROFILING_ENABLED: 'true',
+      DD_VERSION: '5.2',
+    };
     const leakers = {
       orders: launch(ORDERS, [], { env }),
       sessions: node('with-pyroscope.cjs', { SERVICE: 'sessions', TAGS: '{"version":"2.0.1"}' }),
       checkout: node('with-datadog.cjs', {
-        ...Object.fromEntries(DATADOG_OFF),
-        DD_TRACE_AGENT_URL: sidecar.url,
-        DD_PROFILING_ENABLED: 'true',
+        ...datadog,
         DD_PROFILING_UPLOAD_PERIOD: '1',
         DD_PROFILING_DEBUG_UPLOAD_COMPRESSION: 'gzip',
         DD_SERVICE: 'checkout',
-        DD_VERSION: '5.2',
+      }),
+      ledger: launch('python3', [join(PROGRAMS, 'with_datadog.py')], {
+        env: { ...env, ...datadog, DD_PROFILING_UPLOAD_INTERVAL: '1', DD_SERVICE: 'ledger' },
       }),
     };
     clients = [...twins, python, ...Object.values(leakers)];
@@ -173,6 +180,7 @@ describe.skipIf(!ORDERS)('the Pyroscope SDKs and dd-trace', () => {
     ['orders', 'inuse_space', 'main.loadCatalogue', 32 * MIB],
     ['orders', 'goroutine', 'main.idleWorker', 7],
     ['reports', 'inuse_space', 'load_tables', 32 * MIB],
+    ['ledger', 'inuse_space', 'load_tables', 64 * MIB],
     ['sessions', 'inuse_space', '(external)', 24 * MIB],
     ['checkout', 'inuse_space', '(external)', 24 * MIB],
   ])('%s shows the %s that %s holds, as a level and not a sum', async (workload, sampleType, holder, amount) => {
@@ -197,6 +205,7 @@ describe.skipIf(!ORDERS)('the Pyroscope SDKs and dd-trace', () => {
     ['orders', ['main.rememberOrder', 'main.awaitReceipt']],
     ['sessions', ['rememberSession']],
     ['checkout', ['rememberSession']],
+    ['ledger', ['remember_entries']],
   ])('the leaks of %s are found, and nothing else', async (workload, sites) => {
     const replay = await inProcess();
     const replies = await Promise.all(sentBy(workload).map((sent) => post(replay, slowed(sent, stoppedMs))));

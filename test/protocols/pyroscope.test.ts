@@ -131,6 +131,18 @@ describe.each(['proto', 'json'])('Push as %s', (encoding) => {
     expect(await totalOf(service, 'cart', 'alloc_space')).toBe(allocatedMib * MIB);
   });
 
+  test("Alloy's negative deltas after a restart count as none, and the live values are kept", async () => {
+    const heap = (timeMs, fill, rare) => pprofOf(HEAP, { 'main;fill': fill, 'main;rare': rare }, { timeMs });
+    const profiles = [
+      heap(END_MS - 120_000, [1, 10, 9, 90], [1, 20, 0, 0]),
+      heap(END_MS - 60_000, [-8, -80, 1, 10], [0, 0, 0, 0]),
+      heap(END_MS, [1, 10, 2, 20], [-3, -60, 1, 20]),
+    ];
+    await take(pushOf([seriesOf({ __delta__: 'false', pod: 'a' }, ...profiles)], encoding));
+    expect((await pointsOf(service, 'cart', 'inuse_space')).a.map(([, bytes]) => bytes)).toEqual([90, 10, 40]);
+    expect(await totalOf(service, 'cart', 'alloc_space')).toBe(40);
+  });
+
   test('__name__ tells mutex from block', async () => {
     const locks = (count) => pprofOf(LOCKS, { 'main;wait': [count, 1] }, { timeMs: END_MS, durationMs: 1000 });
     await take(

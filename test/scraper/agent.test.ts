@@ -203,7 +203,7 @@ test("pushes on loopback go on with the agent's token, and nothing else does", a
   const event = { start, end, family: 'go', version: '4', tags_profiler: 'service:pushed,runtime-id:r,host:h' };
   form.append('event', new Blob([JSON.stringify(event)], { type: 'application/json' }), 'event.json');
   form.append('delta-heap.pprof', new Blob([SMALL_PROFILE]), 'delta-heap.pprof');
-  expect((await post('/profiling/v1/input', form, { 'dd-api-key': 'not-ours' })).ok).toBe(true);
+  expect((await post('//profiling/v1/input', form, { 'dd-api-key': 'not-ours' })).ok).toBe(true);
   await expect.poll(() => service.pointsOf('pushed')).toMatchObject([{ value: 1024 }]);
 
   const refused = await post('/v1/profiles?workload=app', '');
