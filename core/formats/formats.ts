@@ -22,6 +22,8 @@ export const KNOWN_FORMATS = FORMATS.map(({ title }, index) =>
   index === FORMATS.length - 1 ? `or ${title}` : title,
 ).join(', ');
 
+export const isKnownFormat = (name: string): boolean => FORMATS.some((format) => format.name === name);
+
 export type Inspection = ProfileHeader & { format: string };
 
 /** Unpacks a file, and names the cause when that fails. */
