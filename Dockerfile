@@ -12,8 +12,8 @@ RUN npm prune --omit=dev --omit=optional --ignore-scripts --offline --no-audit -
 FROM node:24-alpine
 COPY --from=build /build/image /app
 COPY --from=build --chown=1000:1000 /build/data /data
-# The service refuses this address until it is given a token.
-ENV PATH=/app/bin:$PATH NODE_ENV=production TIDEMARK_HOST=0.0.0.0 TIDEMARK_STORE=/data
+# Every address, of IPv6 and IPv4. The service refuses that until it is given a token.
+ENV PATH=/app/bin:$PATH NODE_ENV=production TIDEMARK_HOST=:: TIDEMARK_STORE=/data
 # A number, so that Kubernetes can check that it is not root.
 USER 1000:1000
 EXPOSE 4040

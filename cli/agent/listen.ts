@@ -2,11 +2,12 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { Refusal } from '../../core/errors.ts';
+import { listenHostOf } from '../../core/settings/settings.ts';
 import { originOf } from './target.ts';
 
 /** Resolves to the server's address. */
 export async function listen(server: Server, host: string, port: number, flag: string): Promise<string> {
-  await once(server.listen(port, host), 'listening').catch((error: NodeJS.ErrnoException) => {
+  await once(server.listen(port, listenHostOf({ host })), 'listening').catch((error: NodeJS.ErrnoException) => {
     throw new Refusal('invalid', `Cannot listen on ${host}:${port} (${error.code}). Change ${flag}.`);
   });
   return originOf('http', host, (server.address() as AddressInfo).port);

@@ -46,6 +46,12 @@ export const isS3 = ({ store }: Pick<Settings, 'store'>): boolean => store.start
 export const flushMsOf = (settings: Settings): number =>
   Math.max(100, 1000 * (settings.flushSeconds ?? (isS3(settings) ? 60 : 10)));
 
+const EVERY_ADDRESS = '::';
+
+/** Given no host, Node listens on every address of IPv6 and IPv4, or of IPv4 alone where the system has no IPv6. */
+export const listenHostOf = ({ host }: Pick<Settings, 'host'>): string => (host === EVERY_ADDRESS ? '' : host);
+
 export function publicUrlOf({ publicUrl, host, port }: Settings): string {
+  if (host === EVERY_ADDRESS) return publicUrl ?? `http://localhost:${port}`;
   return publicUrl ?? `http://${host.includes(':') ? `[${host}]` : host}:${port}`;
 }

@@ -70,7 +70,9 @@ export function rebound({ command, env }, replacements) {
   const rewrite = (text) => {
     const pairs = Object.entries({ ...replacements, '0.0.0.0': '127.0.0.1' });
     const pattern = new RegExp(pairs.map(([from]) => from.replace(/[.$]/g, '\\$&')).join('|'), 'g');
-    const result = String(text).replace(pattern, (from) => new Map(pairs).get(from));
+    const result = String(text)
+      .replace(/^::$/, '0.0.0.0')
+      .replace(pattern, (from) => new Map(pairs).get(from));
     expect(result).not.toMatch(/(https?|redis):\/\/(?!127\.0\.0\.1:)/);
     return result;
   };
