@@ -8,7 +8,7 @@ import { drain } from './drain.ts';
 import { jobContext } from './jobs/run.ts';
 import { UPKEEP_MS } from './worker.ts';
 
-/** No job starts later than this, so that a run seldom overlaps the next, which would repeat its work. */
+/** No job starts later than this, so that a run seldom puts off the next. */
 const WORKING_MS = 50 * SECOND_MS;
 
 const workerFor = fromSecretSettings(async (environment) => {

@@ -38,6 +38,20 @@ export function addAlarms(
     alarmDescription: 'The API has answered with 5xx for ten minutes. Its log has the cause.',
     metric: api.metric('Url5xxCount', { period, statistic: 'Sum' }),
   });
+  // Lambda refuses these with 429, so they count as neither errors nor 5xx.
+  alarm('ApiThrottles', {
+    alarmDescription:
+      "Lambda has refused requests, and most SDKs drop those uploads. Raise the account's concurrency quota.",
+    metric: api.metricThrottles({ period }),
+    evaluationPeriods: 1,
+  });
+  alarm('WorkerThrottles', {
+    alarmDescription:
+      'Lambda has put off runs of the worker for half an hour. Runs take over a minute, or the account has no concurrency left.',
+    metric: worker.metricThrottles({ period }),
+    // One long run throttles the next, which does no harm.
+    evaluationPeriods: 6,
+  });
   alarm('WorkerFailures', {
     alarmDescription: 'Jobs have failed for ten minutes. The log of the worker has the cause.',
     metric: worker.metricErrors({ period }),

@@ -10,6 +10,7 @@ rmSync(folder, { recursive: true, force: true });
 new TidemarkStack(app, app.node.tryGetContext('name') ?? 'Tidemark', {
   bundles: buildBundles(folder),
   alarmEmail: app.node.tryGetContext('alarmEmail'),
+  reservesWorker: String(app.node.tryGetContext('reserveWorker')) !== 'false',
 });
 Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
 app.synth();

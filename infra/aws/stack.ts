@@ -1,8 +1,15 @@
-import { CfnOutput, Duration, RemovalPolicy, Stack, type StackProps, Validations } from 'aws-cdk-lib';
+import { CfnOutput, Duration, Fn, RemovalPolicy, Stack, type StackProps, Validations } from 'aws-cdk-lib';
 import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
-import { Architecture, Code, FunctionUrlAuthType, Function as Lambda, Runtime } from 'aws-cdk-lib/aws-lambda';
+import {
+  Architecture,
+  Code,
+  type FunctionOptions,
+  FunctionUrlAuthType,
+  Function as Lambda,
+  Runtime,
+} from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { BlockPublicAccess, Bucket, BucketEncryption } from 'aws-cdk-lib/aws-s3';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
@@ -15,6 +22,8 @@ export interface TidemarkProps extends StackProps {
   bundles: Bundles;
   /** Gets the alarms. */
   alarmEmail?: string;
+  /** False for an account whose quota of concurrent executions leaves none to reserve. */
+  reservesWorker: boolean;
 }
 
 /** Tidemark with nothing that runs while idle: a bucket, a function behind a URL, and a function on a schedule. */
@@ -22,7 +31,7 @@ export class TidemarkStack extends Stack {
   private readonly bucket: Bucket;
   private readonly secret: Secret;
 
-  constructor(scope: Construct, id: string, { bundles, alarmEmail, ...props }: TidemarkProps) {
+  constructor(scope: Construct, id: string, { bundles, alarmEmail, reservesWorker, ...props }: TidemarkProps) {
     super(scope, id, props);
     this.bucket = new Bucket(this, 'Store', {
       blockPublicAccess: BlockPublicAccess.BLOCK_ALL,
@@ -49,11 +58,17 @@ export class TidemarkStack extends Stack {
       reason: 'Agents hold copies of the tokens, so only the operator can rotate them.',
     });
 
-    const api = this.addFunction('Api', bundles.api, STORE_GRANTS.api, Duration.seconds(60));
+    const api = this.addFunction('Api', bundles.api, STORE_GRANTS.api, { timeout: Duration.seconds(60) });
     // Agents cannot sign requests for IAM. The API checks its own tokens, and does not start without any.
-    const { url } = api.addFunctionUrl({ authType: FunctionUrlAuthType.NONE });
+    const endpoint = api.addFunctionUrl({ authType: FunctionUrlAuthType.NONE });
+    // Lambda ends it with a slash, to which agents would add a second.
+    const url = `https://${Fn.select(2, Fn.split('/', endpoint.url))}`;
 
-    const worker = this.addFunction('Worker', bundles.worker, STORE_GRANTS.worker, Duration.minutes(5));
+    const worker = this.addFunction('Worker', bundles.worker, STORE_GRANTS.worker, {
+      timeout: Duration.minutes(5),
+      // A second worker would repeat the first one's work, and a busy API cannot take a reserved place.
+      reservedConcurrentExecutions: reservesWorker ? 1 : undefined,
+    });
     worker.addEnvironment('TIDEMARK_PUBLIC_URL', url);
     // The next tick is the retry.
     worker.configureAsyncInvoke({ retryAttempts: 0, maxEventAge: Duration.minutes(1) });
@@ -69,7 +84,12 @@ export class TidemarkStack extends Stack {
     new CfnOutput(this, 'AlarmTopic', { value: topic.topicArn });
   }
 
-  private addFunction(name: string, code: string, grants: Grants, timeout: Duration): Lambda {
+  private addFunction(
+    name: string,
+    code: string,
+    grants: Grants,
+    limits: Pick<FunctionOptions, 'timeout' | 'reservedConcurrentExecutions'>,
+  ): Lambda {
     const logGroup = new LogGroup(this, `${name}Logs`, {
       retention: RetentionDays.ONE_MONTH,
       removalPolicy: RemovalPolicy.DESTROY,
@@ -104,7 +124,7 @@ export class TidemarkStack extends Stack {
       architecture: Architecture.ARM_64,
       // Lambda gives CPU in proportion to memory, and this is a little over half a core.
       memorySize: 1024,
-      timeout,
+      ...limits,
       role,
       logGroup,
       environment: { TIDEMARK_STORE: `s3://${this.bucket.bucketName}`, SETTINGS_SECRET: this.secret.secretArn },

@@ -56,9 +56,25 @@ test('roles name their actions and resources, and the API cannot change a block'
   template.allResourcesProperties('AWS::IAM::Role', { ManagedPolicyArns: Match.absent() });
 });
 
-test('alarms cover failures and lag, and reach a person', () => {
+test('alarms cover failures, throttling and lag, and reach a person', () => {
   const alarms = Object.values(template.findResources('AWS::CloudWatch::Alarm')).map(({ Properties }) => Properties);
-  expect(alarms.map(({ MetricName }) => MetricName).sort()).toEqual(['Errors', 'LagSeconds', 'Url5xxCount']);
+  expect(alarms.map(({ MetricName }) => MetricName).sort()).toEqual([
+    'Errors',
+    'LagSeconds',
+    'Throttles',
+    'Throttles',
+    'Url5xxCount',
+  ]);
   for (const { AlarmActions } of alarms) expect(AlarmActions).toHaveLength(1);
   template.hasResourceProperties('AWS::SNS::Subscription', { Endpoint: 'on-call@example.com' });
+});
+
+test('one worker runs at a time', () => {
+  const reserved = template.findResources('AWS::Lambda::Function', { Properties: { ReservedConcurrentExecutions: 1 } });
+  expect(Object.keys(reserved)).toEqual([expect.stringMatching(/^Worker/)]);
+});
+
+test('the printed URL ends with the host', () => {
+  const host = { 'Fn::Select': [2, { 'Fn::Split': ['/', { 'Fn::GetAtt': [Match.anyValue(), 'FunctionUrl'] }] }] };
+  template.hasOutput('Url', { Value: { 'Fn::Join': ['', ['https://', host]] } });
 });
