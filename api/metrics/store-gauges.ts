@@ -1,11 +1,12 @@
 import { Gauge, Registry } from 'prom-client';
 import { activeCount } from '../../core/query/coverage.ts';
-import { rangeOf, SECOND_MS } from '../../core/time.ts';
+import { SECOND_MS } from '../../core/time.ts';
 import { countsOf } from '../../storage/findings.ts';
 import { StoreUnavailable } from '../../storage/objects/object-store.ts';
 import type { Storage } from '../../storage/storage.ts';
 import type { FailureReader, WorkloadFailures } from '../failures/failures.ts';
 import { byWorkload } from '../query/findings-by-workload.ts';
+import { workloadLastHeardMs } from '../query/last-heard.ts';
 import { lagSecondsOf } from '../uploads/lag.ts';
 
 interface Sources {
@@ -42,7 +43,7 @@ export async function storeGauges(sources: Sources, tenant: string): Promise<Reg
     if (blocks.length + counts.leak + counts.watching === 0) continue;
     for (const verdict of ['leak', 'watching'] as const) open.set({ workload, verdict }, counts[verdict]);
     if (blocks.length === 0) continue;
-    lastProfile.set({ workload }, rangeOf(blocks).toMs / SECOND_MS);
+    lastProfile.set({ workload }, workloadLastHeardMs(manifest) / SECOND_MS);
     active.set({ workload }, activeCount(instances, nowMs));
   }
   setFailures(gauge, failures);

@@ -12,6 +12,7 @@ import { pageOf, pageParameters } from '../schemas/paging.ts';
 import { Workload } from '../schemas/parameters.ts';
 import { type WorkloadHealth, WorkloadsReply } from '../schemas/workloads.ts';
 import { byWorkload } from './findings-by-workload.ts';
+import { workloadLastHeardMs } from './last-heard.ts';
 import { profileCount } from './scan.ts';
 
 const schema = {
@@ -52,7 +53,7 @@ export const workloadRoutes: Routes = (app, { storage, runtime }) => {
         profiles: profileCount(blocks),
         firstProfileAt: rfc3339(fromMs),
         lastProfileAt: rfc3339(toMs),
-        secondsSinceLastProfile: Math.max(0, Math.round((nowMs - toMs) / SECOND_MS)),
+        secondsSinceLastProfile: Math.max(0, Math.round((nowMs - workloadLastHeardMs(manifest)) / SECOND_MS)),
         openFindings: { leak, watching },
         notices: [...health.notices, ...(findings.mixedReplicas ? [findings.mixedReplicas] : [])],
       };

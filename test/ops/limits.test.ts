@@ -108,7 +108,8 @@ test('an upload costs the store nothing but its segment, and gives back its room
     await service.upload({ query: { workload: 'w' }, body });
     expect((await service.post({ workload: 'w' }, Buffer.alloc(15 * MIB, 1))).status).toBe(415);
   }
-  expect(requests).toEqual(Array(5).fill('put inbox'));
+  // Refusals are tallied on a timer, whatever their number.
+  expect(requests.filter((request) => request !== 'getDocument refusals')).toEqual(Array(5).fill('put inbox'));
 });
 
 test('bodies in flight are bounded for a workload, a tenant and the process', async () => {

@@ -1,0 +1,8 @@
+import { lastHeardMsOf } from '../../core/history/sender-clock.ts';
+import { mostOf } from '../../core/statistics.ts';
+import { rangeOf } from '../../core/time.ts';
+import type { Manifest } from '../../storage/manifest.ts';
+
+/** When a workload's newest profile was taken, by the service's clock, so that a slow sender does not look silent. */
+export const workloadLastHeardMs = ({ instances, blocks }: Manifest): number =>
+  instances.length > 0 ? mostOf(instances, lastHeardMsOf) : rangeOf(blocks).toMs;
