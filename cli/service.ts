@@ -3,7 +3,7 @@ import { warnOfHiddenTenants } from '../api/access/hidden-tenants.ts';
 import { buildApp } from '../api/app.ts';
 import { openContext } from '../api/open-context.ts';
 import { Refusal } from '../core/errors.ts';
-import { isS3, publicUrlOf, type Settings } from '../core/settings/settings.ts';
+import { isS3, listenHostOf, publicUrlOf, type Settings } from '../core/settings/settings.ts';
 import { SECOND_MS } from '../core/time.ts';
 import type { Pacing } from '../storage/inbox-writer.ts';
 import type { Storage } from '../storage/storage.ts';
@@ -43,7 +43,7 @@ export async function startService(given: Settings, { role, listens }: ServiceOp
   await storage.check();
   if (role !== 'worker') await warnOfHiddenTenants(context);
   if (listens) {
-    await app.listen({ host: settings.host, port: settings.port }).catch((error: NodeJS.ErrnoException) => {
+    await app.listen({ host: listenHostOf(settings), port: settings.port }).catch((error: NodeJS.ErrnoException) => {
       if (error.syscall !== 'listen' && error.syscall !== 'getaddrinfo') throw error;
       const cause = `Cannot listen on ${settings.host}:${settings.port} (${error.code}).`;
       throw new Refusal('invalid', `${cause} Change TIDEMARK_HOST or TIDEMARK_PORT.`);
