@@ -116,5 +116,7 @@ for (const [name, weekOf, print] of [
   });
   print(outcomes);
   const { user, system } = process.cpuUsage(before);
-  console.log(`${((user + system) / 1e6 / outcomes.length).toFixed(2)} s of CPU a week.`);
+  const seconds = (user + system) / 1e6 / outcomes.length;
+  const times = sumOf(outcomes, ({ judgements }) => judgements) / outcomes.length;
+  console.log(`A week took ${times.toFixed(0)} judgements and ${seconds.toFixed(2)} s of CPU.`);
 }

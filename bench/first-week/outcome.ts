@@ -9,11 +9,12 @@ import { simulationOf, type Week } from './weeks.ts';
 
 export const METHOD = `Messages count from the first minute. A week is judged every hour, and sooner:
 - after half of the youngest process's time in view, or 5 minutes if that is more;
-- every half hour while a finding is open, and every 5 minutes above 90% of a limit;
+- every half hour while a finding is open in a process's first six hours, and every 5 minutes above 90% of a limit;
 - within a minute of the first profile, of a kill, and of a process passing its highest use by 2% of its limit.
 The service judges every minute, so it may tell sooner, or tell of a verdict that passes between two of these times.`;
 
 const MINUTE_HOURS = 1 / 60;
+const YOUNG_HOURS = 6;
 /** How long after its first kill a week is followed, if no message has come. */
 export const FOLLOWED_HOURS = 24;
 
@@ -27,8 +28,9 @@ export interface Outcome {
   week: Week;
   messages: Message[];
   suspectedOnly: number;
+  judgements: number;
   firstKill?: Kill;
-  /** The first message that is true, or that follows the kill. */
+  /** The first message that is true, or that mentions the kill. */
   toldHours?: number;
 }
 
@@ -52,14 +54,16 @@ export function outcomeOf(week: Week): Outcome {
     for (const alarm of pager.judge(recorder.historyAt(hours), Math.round(simulation.startMs + hours * HOUR_MS))) {
       const isFalse = hours <= week.onsetHours || (isOn(simulation.sites, alarm) && !isOn(week.culprits, alarm));
       messages.push({ ...alarm, hours, isFalse });
-      if (kill || !isFalse) toldHours ??= hours;
+      if (!isFalse || (kill && alarm.mentionsKill)) toldHours ??= hours;
     }
   }
-  return { week, messages, suspectedOnly: pager.suspectedOnly, firstKill: simulation.kills.at(0), toldHours };
+  const { suspectedOnly } = pager;
+  return { week, messages, suspectedOnly, judgements: pace.count, firstKill: simulation.kills.at(0), toldHours };
 }
 
 /** When to judge, as `METHOD` says. */
 class Pace {
+  count = 0;
   private lastHours = Number.NEGATIVE_INFINITY;
   private readonly highestMib = new Map<Process, number>();
 
@@ -70,6 +74,7 @@ class Pace {
     const waitedHours = hours - this.lastHours + MINUTE_HOURS / 2;
     if (!running.some((process) => waitedHours >= this.waitHoursOf(process, hasOpenFinding))) return false;
     this.lastHours = hours;
+    this.count++;
     for (const process of running) {
       this.highestMib.set(process, Math.max(heldMib(process), this.highestMib.get(process) ?? 0));
     }
@@ -83,7 +88,7 @@ class Pace {
     if (highestMib === undefined ? process.deathBefore : heldMib(process) > highestMib + 0.02 * limitMib) return 0;
     const isNear = process.residentMib > 0.9 * limitMib || process.usage.liveMib > 0.9 * runtime.heapLimitMib;
     const inViewHours = isNear ? 0 : this.lastHours - Math.max(0, process.startHours);
-    return Math.min(hasOpenFinding ? 0.5 : 1, Math.max(5 * MINUTE_HOURS, inViewHours / 2));
+    return Math.min(hasOpenFinding && inViewHours < YOUNG_HOURS ? 0.5 : 1, Math.max(5 * MINUTE_HOURS, inViewHours / 2));
   }
 }
 

@@ -11,6 +11,7 @@ import type { Frame } from '../../core/symbols.ts';
 export interface Alarm {
   reason: string;
   callSite?: Frame;
+  mentionsKill: boolean;
 }
 
 export class Pager {
@@ -39,6 +40,10 @@ export class Pager {
     }
     return notices
       .filter(({ kind }) => kind !== 'fixed' && kind !== 'withdrawn')
-      .map(({ kind, regression }) => ({ reason: `${kind}, ${regression.reason}`, callSite: regression.callSite }));
+      .map(({ kind, regression }) => ({
+        reason: `${kind}, ${regression.reason}`,
+        callSite: regression.callSite,
+        mentionsKill: regression.restartsAtLimit > 0,
+      }));
   }
 }
