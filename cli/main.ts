@@ -7,6 +7,7 @@ import { analyzeCommand } from './commands/analyze.ts';
 import { checkCommand } from './commands/check.ts';
 import { drainCommand } from './commands/drain.ts';
 import { notifyTestCommand } from './commands/notify-test.ts';
+import { repairCommand } from './commands/repair.ts';
 import { serveCommand } from './commands/serve.ts';
 import { tokenCommand } from './commands/token.ts';
 import { uploadCommand } from './commands/upload.ts';
@@ -23,6 +24,7 @@ const COMMANDS = [
   notifyTestCommand,
   tokenCommand,
   verifyCommand,
+  repairCommand,
 ];
 
 /** 1 is kept for a leak. */

@@ -1,49 +1,61 @@
 import { DamagedObject } from '../core/errors.ts';
 import { HOUR_MS } from '../core/time.ts';
-import type { Upload } from '../core/upload.ts';
 import { type WorkloadRef, workloadPath } from '../core/workload.ts';
-import { blockFolder } from './blocks.ts';
+import { attemptsKeysOf } from './attempts.ts';
 import { checkpointKey } from './checkpoints.ts';
+import { DAMAGED_FOLDER } from './damaged.ts';
 import { blankFindings } from './findings.ts';
-import { blankManifest, epochOf, type Manifest } from './manifest.ts';
+import { waitOf } from './inbox.ts';
+import { blankManifest, type Manifest } from './manifest.ts';
+import { forgetRefusals } from './refusals.ts';
+import type { InboxUpload } from './segment-codec.ts';
 import type { Storage } from './storage.ts';
 
 /** Drops all that has arrived for a workload, and returns whether there was anything. Safe to repeat. */
 export async function deleteWorkload(storage: Storage, ref: WorkloadRef): Promise<boolean> {
-  const { inbox, manifests, findings, store, runtime } = storage;
+  const { inbox, manifests, findings, spares, store, runtime } = storage;
+  const hadRefusals = await forgetRefusals(storage, ref);
   const segments = (await inbox.pending(ref.tenant))
     .filter(({ workload }) => workload === ref.workload)
     .map(({ segment }) => segment);
-  const rejected = (await inbox.rejected(ref.tenant)).filter(({ key }) => key.includes(`/${workloadPath(ref)}`));
-  if (segments.length + rejected.length === 0 && !(await holdsData(storage, ref))) return false;
+  const keptKeys = async (): Promise<string[]> =>
+    [...(await inbox.rejected(ref.tenant)), ...(await store.list(DAMAGED_FOLDER))]
+      .map(({ key }) => key)
+      .filter((key) => key.includes(`/${workloadPath(ref)}`));
+  if (segments.length + (await keptKeys()).length === 0 && !(await holdsData(storage, ref))) return hadRefusals;
 
-  // A damaged manifest's epoch is lost, and the new one must be above that of any block on its way.
-  const stored = await store.list(blockFolder(ref));
-  const lastEpoch = stored.reduce((last, { key }) => Math.max(last, epochOf(key.split('/')[3]) || 0), 0);
-  const { deletedAtMs } = await manifests.update(
+  const tombstone = await manifests.update(
     ref,
     (manifest) => ({
       ...blankManifest(ref),
-      epoch: Math.max(manifest.epoch, lastEpoch) + 1,
+      epoch: manifest.epoch + 1,
       retired: [...manifest.retired, ...manifest.blocks.map(({ name }) => ({ name, sinceMs: runtime.now() }))],
       deletedAtMs: Math.max(runtime.now(), (manifest.deletedAtMs ?? 0) + 1),
       deletedSegments: [...new Set([...(manifest.deletedSegments ?? []), ...segments])],
     }),
     'replace damaged',
   );
-  await findings.update(ref, () => ({ ...blankFindings(ref), deletedAtMs }), 'replace damaged');
-  await store.delete([checkpointKey(ref), ...rejected.map(({ key }) => key)]);
+  await spares.note(tombstone);
+  await findings.update(ref, () => ({ ...blankFindings(ref), deletedAtMs: tombstone.deletedAtMs }));
+  // Listed again, since replacing a damaged document has kept its bytes.
+  await store.delete([checkpointKey(ref), ...attemptsKeysOf(ref), ...segments.filter(waitOf), ...(await keptKeys())]);
   return true;
 }
 
-async function holdsData({ manifests, findings }: Storage, ref: WorkloadRef): Promise<boolean> {
+/** A deletion that stopped before its spare was written counts, so that a second try finishes it. */
+async function holdsData({ manifests, findings, spares }: Storage, ref: WorkloadRef): Promise<boolean> {
   try {
-    return Boolean((await manifests.read(ref))?.blocks.length || (await findings.read(ref))?.findings.length);
+    const manifest = await manifests.read(ref);
+    if (!manifest) await manifests.refuseIfLost(ref);
+    if (manifest?.blocks.length || (await findings.read(ref))?.findings.length) return true;
+    return manifest?.deletedAtMs !== (await spares.read(ref))?.deletion?.atMs;
   } catch (error) {
     if (error instanceof DamagedObject) return true;
     throw error;
   }
 }
+
+export type Tombstone = Pick<Manifest, 'tenant' | 'deletedAtMs' | 'deletedSegments'>;
 
 /**
  * Those of a workload's uploads that its tombstone does not cover. The inbox decides, since the clocks of the processes
@@ -52,11 +64,13 @@ async function holdsData({ manifests, findings }: Storage, ref: WorkloadRef): Pr
  */
 export async function notDeleted(
   storage: Storage,
-  manifest: Manifest | undefined,
-  uploads: Upload[],
-): Promise<Upload[]> {
+  manifest: Tombstone | undefined,
+  all: InboxUpload[],
+): Promise<InboxUpload[]> {
   const { deletedAtMs, deletedSegments = [] } = manifest ?? {};
-  if (deletedAtMs === undefined) return uploads;
+  if (deletedAtMs === undefined) return all;
+  // An upload that was put back has a new segment, which the tombstone may not name.
+  const uploads = all.filter(({ heldAfterMs = deletedAtMs }) => heldAfterMs >= deletedAtMs);
   if (deletedSegments.length === 0 && uploads.every(({ receivedMs }) => receivedMs > deletedAtMs + HOUR_MS))
     return uploads;
   const deleted = new Set(deletedSegments);

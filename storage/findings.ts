@@ -1,5 +1,4 @@
 import { cpuRangesOf, withCpuFunctions } from '../core/diagnose/cpu.ts';
-import { DamagedObject } from '../core/errors.ts';
 import type { Ledger } from '../core/findings/ledger.ts';
 import type { OutboxEntry } from '../core/findings/outbox.ts';
 import type { Diagnosis } from '../core/findings/regression.ts';
@@ -8,6 +7,7 @@ import { sumOf } from '../core/statistics.ts';
 import { overlaps } from '../core/time.ts';
 import type { WorkloadRef } from '../core/workload.ts';
 import type { Blocks } from './blocks.ts';
+import { unlessDamaged } from './damaged.ts';
 import type { Documents, WorkloadDocument } from './documents.ts';
 import type { Manifest } from './manifest.ts';
 
@@ -37,14 +37,9 @@ export const blankFindings = ({ tenant, workload }: WorkloadRef): Findings => ({
 export const sinceDeletion = (document: Findings, { deletedAtMs }: Manifest): Findings =>
   (document.deletedAtMs ?? 0) < (deletedAtMs ?? 0) ? { ...blankFindings(document), deletedAtMs } : document;
 
-/** A damaged document counts as blank, since it must not keep a workload's leaks from being found. */
+/** A damaged document with no spare counts as blank, since it must not keep a workload's leaks from being found. */
 export async function readFindings(documents: Documents<Findings>, manifest: Manifest): Promise<Findings> {
-  try {
-    return sinceDeletion((await documents.read(manifest)) ?? blankFindings(manifest), manifest);
-  } catch (error) {
-    if (error instanceof DamagedObject) return sinceDeletion(blankFindings(manifest), manifest);
-    throw error;
-  }
+  return sinceDeletion((await unlessDamaged(() => documents.read(manifest))) ?? blankFindings(manifest), manifest);
 }
 
 export const countsOf = ({ findings, outbox }: Findings): { leak: number; watching: number; unsent: number } => ({

@@ -1,19 +1,23 @@
 import { LRUCache } from 'lru-cache';
 import pMap from 'p-map';
 import { isUnreadable, NewerFormat, Refusal } from '../core/errors.ts';
+import { QuietLog } from '../core/quiet-log.ts';
 import type { Runtime } from '../core/runtime.ts';
 import { isBackfill, type Upload } from '../core/upload.ts';
-import { byWorkload, type WorkloadRef } from '../core/workload.ts';
+import { byWorkload, type WorkloadRef, workloadKey, workloadPath } from '../core/workload.ts';
+import { DAMAGED_FOLDER } from './damaged.ts';
 import { type Listed, type ObjectStore, PARALLEL_READS } from './objects/object-store.ts';
 import {
   decodeSegmentIndex,
   decodeUploads,
   encodeSegment,
+  type InboxUpload,
   type IndexedUpload,
   type PlacedUpload,
 } from './segment-codec.ts';
 
 const INBOX = 'inbox/';
+const WAITING = `${INBOX}waiting/`;
 const REJECTED = 'rejected/';
 /** No tenant's name has an underscore first. */
 export const UNREADABLE_FOLDER = `${REJECTED}_segments/`;
@@ -21,6 +25,23 @@ const FULL_DISK_RETRY_SECONDS = 10;
 // Keys of any other form are not ours, and are never read or deleted.
 const SEGMENT_KEY = /\/\d{14}-[\da-f]{16}-(\d+)$/;
 const REJECTED_KEY = /\/[\da-f]{60}$/;
+
+/** The reason for an upload whose bytes are not those that were sent, and which must never be read again. */
+export const DAMAGED_IN_STORE = 'Its bytes were damaged in the store. Send it again.';
+
+/** What uploads wait for when they do not wait for a format. No format's name has an underscore first. */
+export const NEEDS_REPAIR = '_repair';
+
+export const isSegmentKey = (key: string): boolean => SEGMENT_KEY.test(key);
+export const isRejectedKey = (key: string): boolean =>
+  REJECTED_KEY.test(key) || SEGMENT_KEY.test(key) || key.startsWith(DAMAGED_FOLDER);
+
+/** For a segment of uploads that wait: the path of their workload, and `NEEDS_REPAIR` or the name of a format. */
+export function waitOf(key: string): { path: string; need: string } | undefined {
+  if (!key.startsWith(WAITING)) return undefined;
+  const [tenant, hash, need] = key.slice(WAITING.length).split('/');
+  return { path: `${tenant}/${hash}`, need };
+}
 
 export const indexBytesOf = (key: string): number | undefined => Number(SEGMENT_KEY.exec(key)?.[1]) || undefined;
 
@@ -46,27 +67,35 @@ export class Inbox {
     maxSize: 100_000,
     sizeCalculation: (uploads) => uploads.length + 1,
   });
+  private readonly warnings: QuietLog;
 
   constructor(
     private readonly store: ObjectStore,
     private readonly runtime: Runtime,
-  ) {}
+  ) {
+    this.warnings = new QuietLog(runtime);
+  }
 
   /** Returns the segment's key. */
-  async write(uploads: Upload[]): Promise<string> {
+  async write(uploads: InboxUpload[]): Promise<string> {
     // Each workload's uploads lie together, so that one ranged read fetches them.
     const { bytes, indexBytes } = encodeSegment(uploads.toSorted(byWorkload));
     if (this.store.wouldFill?.(bytes.length)) {
       const remedy = 'Make room or lower TIDEMARK_RETENTION_DAYS, and send the upload again.';
       throw new Refusal('overloaded', `The store's disk is nearly full. ${remedy}`, FULL_DISK_RETRY_SECONDS);
     }
-    const time = String(Math.floor(this.runtime.now())).padStart(14, '0');
-    const key = `${INBOX}${time}-${this.runtime.uniqueId()}-${indexBytes}`;
-    await this.store.put(key, bytes);
-    return key;
+    return this.putSegment(INBOX, bytes, indexBytes);
   }
 
-  /** Oldest first. */
+  /** Gives one workload's uploads a segment of their own, so that they stay pending and hold up no others. */
+  async hold(uploads: InboxUpload[], need: string, reason: string): Promise<void> {
+    const [{ tenant, workload }] = uploads;
+    const { bytes, indexBytes } = encodeSegment(uploads);
+    await this.putSegment(`${WAITING}${workloadPath(uploads[0])}/${encodeURIComponent(need)}/`, bytes, indexBytes);
+    this.warnings.warn(`${workloadKey(uploads[0])} waits`, { tenant, workload, reason }, 'uploads wait');
+  }
+
+  /** Oldest first, and then those that wait. */
   async segments(): Promise<Listed[]> {
     const segments = (await this.store.list(INBOX)).filter(({ key }) => SEGMENT_KEY.test(key));
     const keys = new Set(segments.map(({ key }) => key));
@@ -90,19 +119,19 @@ export class Inbox {
         return undefined;
       }
       if (!isWhole) return this.open(key, true);
-      await this.store.put(UNREADABLE_FOLDER + key.slice(INBOX.length), bytes);
+      await this.store.put(UNREADABLE_FOLDER + key.slice(key.lastIndexOf('/') + 1), bytes);
       this.runtime.log.error({ key, keptIn: UNREADABLE_FOLDER }, error.message);
       return { key, uploads: [] };
     }
   }
 
   /** Those of the uploads that are sound, after setting any others aside. None if another worker has finished them. */
-  async take({ key, uploads, bytes }: OpenedSegment): Promise<Upload[]> {
+  async take({ key, uploads, bytes }: OpenedSegment): Promise<InboxUpload[]> {
     const origin = bytes ? 0 : uploads[0].start;
     const piece = bytes ?? (await this.store.get(key, uploads[uploads.length - 1].end - origin, origin));
     if (!piece) return [];
     const { whole, damaged } = decodeUploads(uploads, piece, origin);
-    for (const upload of damaged) await this.reject(upload, 'Its bytes were damaged in the store. Send it again.');
+    for (const upload of damaged) await this.reject(upload, DAMAGED_IN_STORE);
     return whole;
   }
 
@@ -111,8 +140,15 @@ export class Inbox {
   }
 
   async pending(tenant?: string): Promise<PendingUpload[]> {
-    const indexes = await pMap(await this.segments(), ({ key }) => this.indexOf(key), { concurrency: PARALLEL_READS });
-    return indexes.flat().filter((upload) => tenant === undefined || upload.tenant === tenant);
+    const indexes = new Map<string, PendingUpload[] | undefined>();
+    for (let listed = await this.segments(); ; listed = await this.store.list(WAITING)) {
+      const keys = listed.map(({ key }) => key).filter((key) => SEGMENT_KEY.test(key) && !indexes.has(key));
+      await pMap(keys, async (key) => indexes.set(key, await this.indexOf(key)), { concurrency: PARALLEL_READS });
+      // The uploads of a segment that went after it was listed may have gone to wait.
+      if (keys.every((key) => indexes.get(key))) break;
+    }
+    const all = [...indexes.values()].flatMap((uploads) => uploads ?? []);
+    return all.filter((upload) => tenant === undefined || upload.tenant === tenant);
   }
 
   /** Keeps the upload's bytes with the reason. */
@@ -120,7 +156,7 @@ export class Inbox {
     const { tenant, workload, id } = upload;
     await this.store.put(`${REJECTED}${tenant}/${id}`, encodeSegment([{ ...upload, reason }]).bytes);
     this.runtime.count('rejected_uploads');
-    this.runtime.log.warn({ tenant, workload, id, reason }, 'upload rejected');
+    this.warnings.warn(workloadKey(upload), { tenant, workload, id, reason }, 'upload rejected');
   }
 
   /** One tenant's, or all. */
@@ -129,9 +165,10 @@ export class Inbox {
     return listed.filter(({ key }) => REJECTED_KEY.test(key) || SEGMENT_KEY.test(key));
   }
 
-  /** `beforeMs` is by the store's clock. */
+  /** Damaged bytes that were kept go too. `beforeMs` is by the store's clock. */
   async expireRejected(beforeMs: number): Promise<void> {
-    const expired = (await this.rejected()).filter(({ modifiedMs }) => modifiedMs < beforeMs);
+    const listed = await this.store.list(REJECTED);
+    const expired = listed.filter(({ key, modifiedMs }) => isRejectedKey(key) && modifiedMs < beforeMs);
     await this.store.delete(expired.map(({ key }) => key));
   }
 
@@ -141,12 +178,21 @@ export class Inbox {
     return bytes && decodeSegmentIndex(bytes, key)[0];
   }
 
-  private async indexOf(key: string): Promise<PendingUpload[]> {
+  private async putSegment(folder: string, bytes: Buffer, indexBytes: number): Promise<string> {
+    const time = String(Math.floor(this.runtime.now())).padStart(14, '0');
+    const key = `${folder}${time}-${this.runtime.uniqueId()}-${indexBytes}`;
+    await this.store.put(key, bytes);
+    return key;
+  }
+
+  /** Undefined when the segment is gone. */
+  private async indexOf(key: string): Promise<PendingUpload[] | undefined> {
     const cached = this.indexes.get(key);
     if (cached) return cached;
     const bytes = await this.store.get(key, indexBytesOf(key));
+    if (!bytes) return undefined;
     try {
-      const uploads = bytes ? summariesOf(decodeSegmentIndex(bytes, key), key) : [];
+      const uploads = summariesOf(decodeSegmentIndex(bytes, key), key);
       this.indexes.set(key, uploads);
       return uploads;
     } catch (error) {

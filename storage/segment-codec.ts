@@ -6,8 +6,15 @@ import { decodeDocument, encodeDocument, joinHeaded, splitHeaded } from './docum
 
 type IndexedPart = Omit<Part, 'bytes'> & { length: number; checksum: number };
 
+interface Held {
+  /** On an upload that was put back in the inbox: the time of its workload's last deletion then, or 0. */
+  heldAfterMs?: number;
+}
+
+export type InboxUpload = Upload & Held;
+
 /** `reason` is set on an upload that was rejected. */
-export type IndexedUpload = Upload<IndexedPart> & { reason?: string };
+export type IndexedUpload = Upload<IndexedPart> & Held & { reason?: string };
 
 export function encodeSegment(uploads: (Upload & { reason?: string })[]): { bytes: Buffer; indexBytes: number } {
   const indexed = uploads.map(
@@ -43,16 +50,16 @@ export function decodeUploads(
   uploads: readonly PlacedUpload[],
   piece: Buffer,
   origin = 0,
-): { whole: Upload[]; damaged: Upload[] } {
-  const result = { whole: [] as Upload[], damaged: [] as Upload[] };
-  for (const { id, tenant, workload, receivedMs, start, parts: indexed } of uploads) {
+): { whole: InboxUpload[]; damaged: InboxUpload[] } {
+  const result = { whole: [] as InboxUpload[], damaged: [] as InboxUpload[] };
+  for (const { id, tenant, workload, receivedMs, heldAfterMs, start, parts: indexed } of uploads) {
     let at = start - origin;
     const parts = indexed.map((part) => {
       at += part.length;
       return { ...part, bytes: piece.subarray(at - part.length, at) };
     });
     const isWhole = parts.every((part) => crc32(part.bytes) === part.checksum);
-    result[isWhole ? 'whole' : 'damaged'].push({ id, tenant, workload, receivedMs, parts });
+    result[isWhole ? 'whole' : 'damaged'].push({ id, tenant, workload, receivedMs, heldAfterMs, parts });
   }
   return result;
 }

@@ -10,6 +10,7 @@ const NAMES_SHOWN = 50;
 export async function requireManifest(storage: Storage, ref: WorkloadRef): Promise<Manifest> {
   const manifest = await storage.manifests.read(ref);
   if (manifest?.blocks.length) return manifest;
+  if (!manifest) await storage.manifests.refuseIfLost(ref);
   const names = (await storage.manifests.list(ref.tenant)).filter(({ blocks }) => blocks.length > 0);
   const shown = names.slice(0, NAMES_SHOWN).map(({ workload }) => JSON.stringify(workload));
   const others = names.length > NAMES_SHOWN ? `, and ${names.length - NAMES_SHOWN} more in /v1/workloads` : '';

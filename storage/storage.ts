@@ -2,16 +2,18 @@ import type { Runtime } from '../core/runtime.ts';
 import { isS3, type Settings } from '../core/settings/settings.ts';
 import { Blocks } from './blocks.ts';
 import { decodeDocument, encodeDocument } from './document-codec.ts';
-import { Documents } from './documents.ts';
-import { blankFindings, type Findings } from './findings.ts';
+import { FindingsDocuments } from './findings-documents.ts';
+import { convertForeignDocuments } from './foreign-documents.ts';
 import { Inbox } from './inbox.ts';
-import { blankManifest, type Manifest } from './manifest.ts';
+import { BLOCKS, MANIFESTS, Manifests } from './manifests.ts';
 import { DirectoryStore } from './objects/directory-store.ts';
-import { type ObjectStore, StoreUnavailable } from './objects/object-store.ts';
+import { FORMAT_KEY, type ObjectStore, StoreUnavailable } from './objects/object-store.ts';
 import { observed } from './objects/observed-store.ts';
 import { probeConditionalWrites } from './objects/probe.ts';
+import { Retention } from './retention.ts';
+import { Spares } from './spares.ts';
+import { StoreClock } from './store-clock.ts';
 
-const FORMAT_KEY = 'format';
 const SETUP_REMEDY =
   'Check TIDEMARK_STORE and, for S3, that the bucket exists, the keys, AWS_REGION, and that AWS_ENDPOINT_URL_S3 is a whole URL.';
 
@@ -20,38 +22,66 @@ export class Storage {
   readonly store: ObjectStore;
   readonly inbox: Inbox;
   readonly blocks: Blocks;
-  readonly manifests: Documents<Manifest>;
-  readonly findings: Documents<Findings>;
+  readonly spares: Spares;
+  readonly manifests: Manifests;
+  readonly findings: FindingsDocuments;
+  readonly clock: StoreClock;
+  readonly retention: Retention;
 
   constructor(
     store: ObjectStore,
     readonly runtime: Runtime,
+    givenRetentionDays?: number,
   ) {
     this.store = observed(store, runtime);
     this.inbox = new Inbox(this.store, runtime);
     this.blocks = new Blocks(this.store, runtime);
-    this.manifests = new Documents(this.store, runtime, 'manifest', 'manifests/', blankManifest);
-    this.findings = new Documents(this.store, runtime, 'findings', 'findings/', blankFindings);
+    this.spares = new Spares(this.store, runtime);
+    this.findings = new FindingsDocuments(this.store, runtime, this.spares);
+    this.manifests = new Manifests(this.store, runtime, this.spares, this.findings);
+    this.clock = new StoreClock(this.store, runtime);
+    this.retention = new Retention(this.store, runtime, this.clock, givenRetentionDays);
   }
 
-  /** Refuses a store of a newer format before writing anything to it, and one that cannot commit safely. */
+  /**
+   * Makes the store ready for this process. Refuses a store of a newer format before writing anything to it, and one
+   * that cannot commit safely.
+   */
   async check(): Promise<{ isNew: boolean }> {
+    const { store, runtime } = this;
     try {
-      const format = await this.store.get(FORMAT_KEY);
+      const format = await store.get(FORMAT_KEY);
       if (format) decodeDocument('store', format, FORMAT_KEY);
-      await probeConditionalWrites(this.store, this.runtime);
-      if (!format) await this.store.put(FORMAT_KEY, encodeDocument('store', {}));
-      return { isNew: !format };
+      await probeConditionalWrites(store, runtime);
+      const documents = await convertForeignDocuments(store);
+      if (documents > 0) runtime.log.info({ documents }, 'converted a backup from the other kind of store');
+      const isNew = !format && (await this.isEmpty());
+      await this.retention.record({ isNew });
+      if (isNew) await this.clock.trust(runtime.now());
+      if (!format) await this.writeFormat();
+      return { isNew };
     } catch (error) {
       throw error instanceof StoreUnavailable ? new StoreUnavailable(`${error.message}. ${SETUP_REMEDY}`) : error;
     }
   }
+
+  writeFormat(): Promise<void> {
+    return this.store.put(FORMAT_KEY, encodeDocument('store', {}));
+  }
+
+  /** Whether it holds no profiles. A store that has lost its `format` is not new. */
+  async isEmpty(): Promise<boolean> {
+    for (const folder of [MANIFESTS, BLOCKS]) if ((await this.store.list(folder)).length > 0) return false;
+    return (await this.inbox.segments()).length === 0;
+  }
 }
 
 /** Makes no request: call `check` before the first write. */
-export async function openStorage(settings: Pick<Settings, 'store'>, runtime: Runtime): Promise<Storage> {
-  if (!isS3(settings)) return new Storage(new DirectoryStore(settings.store), runtime);
+export async function openStorage(
+  settings: Pick<Settings, 'store'> & Partial<Pick<Settings, 'givenRetentionDays'>>,
+  runtime: Runtime,
+): Promise<Storage> {
   // Loaded only when needed, since the SDK is slow to start.
-  const { S3Store } = await import('./objects/s3-store.ts');
-  return new Storage(new S3Store(settings.store), runtime);
+  const Store = isS3(settings) ? (await import('./objects/s3-store.ts')).S3Store : DirectoryStore;
+  return new Storage(new Store(settings.store), runtime, settings.givenRetentionDays);
 }

@@ -1,54 +1,74 @@
-import { DamagedObject } from '../core/errors.ts';
+// Data expires by time that was seen to pass. The store's clock is read at each upkeep, and only its small steps count:
+// a leap may be a wrong clock as well as a long pause, and a directory has no clock but its host's.
+import type { Runtime } from '../core/runtime.ts';
 import { DAY_MS, rfc3339 } from '../core/time.ts';
-import { decodeDocument, encodeDocument } from './document-codec.ts';
-import type { Storage } from './storage.ts';
+import { encodeDocument } from './document-codec.ts';
+import type { ObjectStore } from './objects/object-store.ts';
+import { readRootDocument } from './root-documents.ts';
 
-// Data expires by the store's clock, so that a worker with a wrong one deletes nothing.
 export const CLOCK_KEY = 'clock';
 
-/** A directory's clock is its host's, and can be wrong too. A leap further than this is believed after a day. */
+/** Longer than a daily `drain` leaves between two readings. */
 const LEAP_MS = 2 * DAY_MS;
 
 interface Clock {
   /** The last reading. */
   readMs: number;
-  /** The latest time that is believed. */
+  /** The time that is believed. */
   trustedMs: number;
-  /** The reading that leapt, while it is in doubt. */
+  /** The reading that last leapt, while the clock is in doubt. */
   leapMs?: number;
 }
 
-/** A time that has surely passed. Undefined before the first reading. */
-export async function trustedTimeMs(storage: Storage): Promise<number | undefined> {
-  const { clock } = await readClock(storage);
-  return clock && Math.min(clock.trustedMs, storage.runtime.now());
+/** What else the store knows of the time. */
+export interface Evidence {
+  newestPointMs?: number;
+  retentionMs?: number;
 }
 
-/** Notes a reading of the store's clock. Losing the race to another reading is as good as winning. */
-export async function recordStoreTime(storage: Storage, readMs: number): Promise<void> {
-  const { clock, etag } = await readClock(storage);
-  const next = advanced(clock, readMs);
-  if (next.leapMs === readMs) {
-    const facts = { from: rfc3339(next.trustedMs), to: rfc3339(readMs) };
-    storage.runtime.log.warn(facts, "the store's clock has leapt, so expiry waits for a day");
+export class StoreClock {
+  constructor(
+    private readonly store: ObjectStore,
+    private readonly runtime: Runtime,
+  ) {}
+
+  /** A time that has surely passed. Undefined without a reading. */
+  async trustedMs(): Promise<number | undefined> {
+    const { value } = await readRootDocument<Clock>(this.store, CLOCK_KEY);
+    return value && Math.min(value.trustedMs, value.readMs, this.runtime.now());
   }
-  await storage.store.swap(CLOCK_KEY, encodeDocument(CLOCK_KEY, next), etag);
-}
 
-function advanced(last: Clock | undefined, readMs: number): Clock {
-  if (last && readMs - last.readMs > LEAP_MS) return { readMs, trustedMs: last.readMs, leapMs: readMs };
-  if (last?.leapMs && Math.abs(readMs - last.leapMs) < DAY_MS) return { ...last, readMs };
-  return { readMs, trustedMs: readMs };
-}
-
-async function readClock({ store }: Storage): Promise<{ clock?: Clock; etag?: string }> {
-  const stored = await store.getDocument(CLOCK_KEY);
-  if (typeof stored !== 'object') return {};
-  try {
-    return { clock: decodeDocument(CLOCK_KEY, stored.bytes, CLOCK_KEY), etag: stored.etag };
-  } catch (error) {
-    // The next reading replaces it.
-    if (error instanceof DamagedObject) return { etag: stored.etag };
-    throw error;
+  /** Notes a reading of the store's clock. Losing the race to another reading is as good as winning. */
+  async record(readMs: number, evidence: Evidence): Promise<void> {
+    const next = await this.write((last) => advanced(last, readMs, evidence));
+    if (next.trustedMs >= readMs) return;
+    this.runtime.log.warn(
+      { reads: rfc3339(readMs), believed: rfc3339(next.trustedMs) },
+      "the store's clock has leapt, and the leap expires nothing; if the time is right, run tidemark repair --trust-clock",
+    );
   }
+
+  async trust(readMs: number): Promise<void> {
+    await this.write(() => ({ readMs, trustedMs: readMs }));
+  }
+
+  private async write(change: (last: Clock | undefined) => Clock): Promise<Clock> {
+    const { value, etag } = await readRootDocument<Clock>(this.store, CLOCK_KEY);
+    const next = change(value);
+    await this.store.swap(CLOCK_KEY, encodeDocument(CLOCK_KEY, next), etag);
+    return next;
+  }
+}
+
+function advanced(recorded: Clock | undefined, readMs: number, { newestPointMs, retentionMs }: Evidence): Clock {
+  const knownMs = newestPointMs ?? readMs;
+  const last: Clock = recorded ?? { readMs: knownMs, trustedMs: knownMs };
+  const stepMs = readMs - last.readMs;
+  const hasLeapt = Math.abs(stepMs) > LEAP_MS;
+  const trustedMs = last.trustedMs + (hasLeapt ? 0 : stepMs);
+  const leapMs = hasLeapt ? readMs : (last.leapMs ?? readMs);
+  const isBack = Math.abs(readMs - trustedMs) <= LEAP_MS;
+  // By now all from before the leap has had its time, and what came since was dated by clocks that agree with this one.
+  const isBorneOut = readMs - leapMs > (retentionMs ?? Number.POSITIVE_INFINITY) && readMs - knownMs <= LEAP_MS;
+  return isBack || isBorneOut ? { readMs, trustedMs: readMs } : { readMs, trustedMs, leapMs };
 }

@@ -1,17 +1,24 @@
 import pMap from 'p-map';
 import { typesOf } from '../core/block/block.ts';
 import { StoredBlock } from '../core/block/codec.ts';
+import { groupBy } from '../core/collections.ts';
 import { DamagedObject, NewerFormat, Refusal } from '../core/errors.ts';
 import { blockFolder } from './blocks.ts';
 import { decodeDocument } from './document-codec.ts';
+import type { WorkloadDocument } from './documents.ts';
+import { FINDINGS } from './findings-documents.ts';
+import { asIfConverted, ROOT_DOCUMENTS } from './foreign-documents.ts';
+import { Holdings } from './holdings.ts';
 import { UNREADABLE_FOLDER } from './inbox.ts';
-import { LINK_KEY } from './links.ts';
 import { type BlockEntry, isListed, type Manifest } from './manifest.ts';
+import { BLOCKS, isBlockKey, MANIFESTS, nameOf, pathOf } from './manifests.ts';
+import { FORMAT_KEY, type Listed, type ObjectStore } from './objects/object-store.ts';
 import { decodeSegment } from './segment-codec.ts';
-import type { Storage } from './storage.ts';
-import { CLOCK_KEY } from './store-clock.ts';
+import { lastDeletion, SPARES, type Spare } from './spares.ts';
+import { Storage } from './storage.ts';
 
 const PARALLEL_READS = 4;
+const MISSING = 'it is missing';
 
 export interface Fault {
   key: string;
@@ -21,88 +28,127 @@ export interface Fault {
 
 export interface Verification {
   checked: { manifests: number; blocks: number; points: number; findings: number; segments: number };
-  /** Blocks that no manifest lists. They are harmless, and upkeep deletes them. */
+  /** Blocks that no manifest lists. One that holds points which are nowhere else is a fault too. */
   orphans: number;
   faults: Fault[];
 }
 
 /** Checks every checksum and reference, but for checkpoints, which are caches. It writes nothing, so it may run at any time. */
 export async function verifyStore(storage: Storage): Promise<Verification> {
-  const format = await storage.store.get('format');
-  if (!format) throw new Refusal('not-found', 'There is no Tidemark store here. Check TIDEMARK_STORE.');
-  return new Verifier(storage).run(format);
+  const { store, runtime, retention } = storage;
+  const format = await store.get(FORMAT_KEY);
+  if (!format && (await storage.isEmpty())) {
+    throw new Refusal('not-found', 'There is no Tidemark store here. Check TIDEMARK_STORE.');
+  }
+  return new Verifier(new Storage(await asIfConverted(store), runtime, await retention.days())).run(format);
+}
+
+/** Decodes all of a listed block, and throws if it is damaged. Returns whether it is there. */
+export async function checkListedBlock(store: ObjectStore, manifest: Manifest, entry: BlockEntry): Promise<boolean> {
+  const bytes = await store.get(blockFolder(manifest) + entry.name);
+  if (!bytes) return false;
+  const block = new StoredBlock(bytes);
+  block.symbols('all');
+  for (const { name } of typesOf(block)) {
+    block.totals(name);
+    block.column(name);
+  }
+  const { timesMs } = block.points;
+  const isInRange = timesMs.every((timeMs) => timeMs >= entry.fromMs && timeMs <= entry.toMs);
+  if (!isInRange || timesMs.length !== entry.points || bytes.length !== entry.prefixBytes.all) {
+    throw new DamagedObject('it is not the block that its manifest describes');
+  }
+  return true;
 }
 
 class Verifier {
   private readonly checked = { manifests: 0, blocks: 0, points: 0, findings: 0, segments: 0 };
   private readonly faults: Fault[] = [];
+  private orphans = 0;
+  private readonly pendingPoints = new Set<number>();
+  private readonly spares = new Map<string, Spare>();
+  /** By path, for each workload that has left a trace besides blocks. */
+  private readonly names = new Map<string, string | undefined>();
 
   constructor(private readonly storage: Storage) {}
 
-  async run(format: Buffer): Promise<Verification> {
+  // The order is that in which things are written and in which a point travels, so that a running service seems sound.
+  async run(format: Buffer | undefined): Promise<Verification> {
     const { store, inbox } = this.storage;
-    await this.check({ key: 'format' }, async () => decodeDocument('store', format, 'format'));
-    for (const key of [CLOCK_KEY, LINK_KEY]) await this.checkDocument(key, key);
-    await this.each(await store.list('findings/'), async ({ key }) => {
-      this.checked.findings++;
-      await this.checkDocument('findings', key);
-    });
+    if (format) await this.check({ key: FORMAT_KEY }, async () => decodeDocument('store', format, FORMAT_KEY));
+    else this.faults.push({ key: FORMAT_KEY, cause: MISSING });
+    for (const key of ROOT_DOCUMENTS) await this.checkDocument(key, key);
+    await this.checkFindings();
+    const blocks = (await store.list(BLOCKS)).filter(({ key }) => isBlockKey(key));
     await this.each([...(await inbox.segments()), ...(await inbox.rejected())], ({ key }) => this.checkSegment(key));
-    const orphans = await this.checkWorkloads();
-    return { checked: this.checked, orphans, faults: this.faults.sort((a, b) => (a.key < b.key ? -1 : 1)) };
+    await this.checkWorkloads(groupBy(blocks, ({ key }) => pathOf(key)));
+    return {
+      checked: this.checked,
+      orphans: this.orphans,
+      faults: this.faults.sort((a, b) => (a.key < b.key ? -1 : 1)),
+    };
   }
 
-  /** Returns the number of orphans. */
-  private async checkWorkloads(): Promise<number> {
+  private async checkFindings(): Promise<void> {
     const { store } = this.storage;
-    // Blocks are listed first, so that one which is committed meanwhile is not taken for an orphan.
-    const unlisted = new Set((await store.list('blocks/')).map(({ key }) => key));
-    const folders = new Set([...unlisted].map((key) => key.slice(0, key.lastIndexOf('/') + 1)));
-    for (const { key } of await store.list('manifests/')) {
-      this.checked.manifests++;
-      folders.delete(key.replace(/^manifests(.*)/, 'blocks$1/'));
-      const manifest = await this.checkDocument<Manifest>('manifest', key);
-      if (!manifest) continue;
-      for (const { name } of [...manifest.blocks, ...manifest.retired]) unlisted.delete(blockFolder(manifest) + name);
-      await this.each(manifest.blocks, (entry) => this.checkBlock(manifest, entry));
+    await this.each(await store.list(SPARES), async ({ key }) => {
+      const spare = await this.checkDocument<Spare>('spare', key);
+      if (spare) this.spares.set(pathOf(key), spare);
+      this.names.set(pathOf(key), spare?.workload);
+    });
+    const listed = await store.list(FINDINGS);
+    await this.each(listed, async ({ key }) => {
+      this.checked.findings++;
+      const document = await this.checkDocument<WorkloadDocument>('findings', key);
+      this.names.set(pathOf(key), document?.workload ?? this.names.get(pathOf(key)));
+    });
+    const paths = new Set(listed.map(({ key }) => pathOf(key)));
+    for (const [path, { workload, findings }] of this.spares) {
+      if (findings && !paths.has(path)) this.faults.push({ key: FINDINGS + path, workload, cause: MISSING });
     }
-    await this.checkManifestsExist(folders);
-    return unlisted.size;
   }
 
-  private async checkManifestsExist(blockFolders: Set<string>): Promise<void> {
-    const pending = blockFolders.size > 0 ? await this.storage.inbox.pending() : [];
-    // A workload's first block is written before its manifest.
-    for (const upload of pending) blockFolders.delete(blockFolder(upload));
-    for (const folder of blockFolders) {
-      const key = folder.replace(/^blocks(.*)\/$/, 'manifests$1');
-      if (await this.storage.store.getDocument(key)) continue;
-      this.faults.push({ key, cause: `it is missing, though ${folder} holds blocks` });
+  private async checkWorkloads(blocksByPath: Map<string, Listed[]>): Promise<void> {
+    const present = new Set((await this.storage.store.list(MANIFESTS)).map(({ key }) => pathOf(key)));
+    for (const path of new Set([...present, ...blocksByPath.keys(), ...this.names.keys()])) {
+      const key = MANIFESTS + path;
+      const stored = blocksByPath.get(path) ?? [];
+      const manifest = await this.checkDocument<Manifest>('manifest', key);
+      if (present.has(path)) this.checked.manifests++;
+      else if (!manifest) {
+        const cause = `${MISSING}, so nothing lists the ${stored.length} blocks in ${BLOCKS}${path}/`;
+        this.faults.push({ key, workload: this.names.get(path), cause });
+      }
+      const unlisted = stored.filter((block) => !manifest || !isListed(manifest, nameOf(block.key)));
+      this.orphans += unlisted.length;
+      if (!manifest) continue;
+      await this.each(manifest.blocks, (entry) => this.checkBlock(manifest, entry));
+      for (const block of unlisted) await this.checkUnlisted(manifest, block.key);
     }
   }
 
   private async checkBlock(manifest: Manifest, entry: BlockEntry): Promise<void> {
-    const key = blockFolder(manifest) + entry.name;
     this.checked.blocks++;
-    await this.check({ key, workload: manifest.workload }, async () => {
-      const bytes = await this.storage.store.get(key);
-      if (!bytes) {
-        const current = await this.storage.manifests.read(manifest);
-        if (current && !isListed(current, entry.name)) return;
-        throw new DamagedObject('it is missing');
+    await this.check({ key: blockFolder(manifest) + entry.name, workload: manifest.workload }, async () => {
+      if (await checkListedBlock(this.storage.store, manifest, entry)) {
+        this.checked.points += entry.points;
+        return;
       }
-      const block = new StoredBlock(bytes);
-      block.symbols('all');
-      for (const { name } of typesOf(block)) {
-        block.totals(name);
-        block.column(name);
-      }
-      const { timesMs } = block.points;
-      const isInRange = timesMs.every((timeMs) => timeMs >= entry.fromMs && timeMs <= entry.toMs);
-      if (!isInRange || timesMs.length !== entry.points || bytes.length !== entry.prefixBytes.all) {
-        throw new DamagedObject('it is not the block that its manifest describes');
-      }
-      this.checked.points += entry.points;
+      const current = await this.storage.manifests.read(manifest);
+      if (!current || isListed(current, entry.name)) throw new DamagedObject(MISSING);
+    });
+  }
+
+  private async checkUnlisted(first: Manifest, key: string): Promise<void> {
+    const { store, manifests, retention } = this.storage;
+    await this.check({ key, workload: first.workload }, async () => {
+      const { keptFromMs } = await retention.expiry();
+      // Read again, since the blocks that it listed may have been replaced by now.
+      const manifest = (await manifests.read(first)) ?? first;
+      const firstEpoch = lastDeletion(this.spares.get(pathOf(key)), manifest)?.epoch;
+      const holdings = new Holdings(store, manifest, manifest.blocks, { keptFromMs, firstEpoch });
+      const { length } = [...(await holdings.onlyIn(nameOf(key)))].filter((id) => !this.pendingPoints.has(id));
+      if (length > 0) throw new DamagedObject(`nothing lists it, and ${length} of its points are nowhere else`);
     });
   }
 
@@ -112,13 +158,15 @@ class Verifier {
       if (key.startsWith(UNREADABLE_FOLDER))
         throw new DamagedObject('it was set aside unread, so its uploads are lost');
       const bytes = await this.storage.store.get(key);
-      const [upload] = bytes ? decodeSegment(bytes, key).damaged : [];
-      if (upload) throw new DamagedObject(`the upload ${upload.id} fails its checksum`);
+      if (!bytes) return;
+      const { whole, damaged } = decodeSegment(bytes, key);
+      for (const { id } of whole.flatMap(({ parts }) => parts)) this.pendingPoints.add(id);
+      if (damaged.length > 0) throw new DamagedObject(`the upload ${damaged[0].id} fails its checksum`);
     });
   }
 
   private checkDocument<Value>(kind: string, key: string): Promise<Value | undefined> {
-    return this.check({ key }, async () => {
+    return this.check({ key, workload: this.names.get(pathOf(key)) }, async () => {
       const stored = await this.storage.store.getDocument(key);
       return typeof stored === 'object' ? decodeDocument<Value>(kind, stored.bytes, key) : undefined;
     });
@@ -128,7 +176,7 @@ class Verifier {
     try {
       return await read();
     } catch (error) {
-      const isFault = error instanceof DamagedObject || (error instanceof NewerFormat && place.key !== 'format');
+      const isFault = error instanceof DamagedObject || (error instanceof NewerFormat && place.key !== FORMAT_KEY);
       if (!isFault) throw error;
       this.faults.push({ ...place, cause: error.message });
       return undefined;

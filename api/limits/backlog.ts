@@ -4,7 +4,8 @@ import { SERVICE_LIMITS } from '../../core/limits.ts';
 import { sumOf } from '../../core/statistics.ts';
 import { MINUTE_MS, SECOND_MS } from '../../core/time.ts';
 import type { Upload } from '../../core/upload.ts';
-import { type WorkloadRef, workloadKey } from '../../core/workload.ts';
+import { type WorkloadRef, workloadKey, workloadPath } from '../../core/workload.ts';
+import { waitOf } from '../../storage/inbox.ts';
 import { sizeOf } from '../../storage/inbox-writer.ts';
 import type { Storage } from '../../storage/storage.ts';
 import { Recount } from './recount.ts';
@@ -21,6 +22,8 @@ export class Backlog {
   private readonly bytes: Shares;
   private readonly written = new Map<string, Map<string, WorkloadRef & { sizeBytes: number }>>();
   private segmentCount = 0;
+  /** By the path of the workload. They count against no other's share. */
+  private readonly waitingBytes = new Map<string, number>();
   private readonly recount: Recount;
 
   constructor(
@@ -47,7 +50,8 @@ export class Backlog {
   }
 
   private refusal(sender: WorkloadRef): Refusal | undefined {
-    const level = this.bytes.exceeded(sender);
+    const waitingBytes = this.waitingBytes.size > 0 ? (this.waitingBytes.get(workloadPath(sender)) ?? 0) : 0;
+    const level = this.bytes.exceeded(sender, waitingBytes);
     if (level)
       return refusalAt(level, `${this.bytes.caps[level] / 2 ** 30} GiB of pending uploads`, RETRY_SECONDS, REMEDY);
     if (this.segmentCount < this.segmentCap) return undefined;
@@ -59,7 +63,12 @@ export class Backlog {
     const segments = await this.storage.inbox.segments();
     for (const { key } of segments) finished.delete(key);
     for (const key of finished) this.written.delete(key);
-    const ofOthers = segments.filter(({ key }) => !this.written.has(key));
+    this.waitingBytes.clear();
+    for (const { key, sizeBytes } of segments) {
+      const path = waitOf(key)?.path;
+      if (path) this.waitingBytes.set(path, (this.waitingBytes.get(path) ?? 0) + sizeBytes);
+    }
+    const ofOthers = segments.filter(({ key }) => !this.written.has(key) && !waitOf(key));
     this.segmentCount = ofOthers.length + this.written.size;
     this.bytes.reset(sumOf(ofOthers, ({ sizeBytes }) => sizeBytes));
     for (const senders of this.written.values()) {

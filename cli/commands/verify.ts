@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { readSettings } from '../../core/settings/settings.ts';
-import type { Verification } from '../../storage/verify.ts';
+import type { Fault, Verification } from '../../storage/verify.ts';
 import { helpFooter } from './options.ts';
 
 export function verifyCommand(program: Command): void {
@@ -23,13 +23,14 @@ export function verifyCommand(program: Command): void {
     });
 }
 
+export const faultLine = (state: string, { key, workload, cause }: Fault): string =>
+  `${state} ${key}${workload ? ` (${workload})` : ''}: ${cause}`;
+
 function describe({ checked, orphans, faults }: Verification): string {
   const counts = Object.entries({ ...checked, orphans }).map(([kind, count]) => `${kind} ${count}`);
   return [
-    ...faults.map(({ key, workload, cause }) => `DAMAGED ${key}${workload ? ` (${workload})` : ''}: ${cause}`),
+    ...faults.map((fault) => faultLine('DAMAGED', fault)),
     `Checked: ${counts.join(', ')}.`,
-    faults.length > 0
-      ? `Damaged objects: ${faults.length}. docs/operations.md says how to mend each kind.`
-      : 'No damage.',
+    faults.length > 0 ? `Damaged objects: ${faults.length}. Run tidemark repair.` : 'No damage.',
   ].join('\n');
 }

@@ -1,17 +1,21 @@
 import { randomUUID } from 'node:crypto';
-import { type Dirent, readdirSync, statfsSync, statSync } from 'node:fs';
+import { type Dirent, existsSync, readdirSync, statfsSync, statSync } from 'node:fs';
 import { mkdir, rename, rm, unlink } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { MIB } from '../../core/limits.ts';
+import { DATA, DOCUMENT, generationOf, HEAD } from './document-folders.ts';
 import { readBytes, syncFolder, writeDurably } from './files.ts';
-import { byKey, type Listed, type ObjectStore, type Versioned } from './object-store.ts';
+import {
+  byKey,
+  FORMAT_KEY,
+  type ForeignDocument,
+  type Listed,
+  type ObjectStore,
+  type Versioned,
+} from './object-store.ts';
 
-// A document is a folder with an empty `head-<etag>` and its content in `data-<etag>`. A swap writes new content and
-// then renames the head, which fails unless the old etag is still current. So there is no lock to go stale when a
-// process is killed or stalls, and since an etag is a rising number and a random id, no old one can come back.
-const DOCUMENT = '.doc';
-const HEAD = 'head-';
-const DATA = 'data-';
+/** The etag of a document whose folder has lost its head. */
+const HEADLESS = 'missing';
 
 /** Where files are written before they take their names. What a killed process leaves here is swept. */
 const STAGING_FOLDER = 'staging';
@@ -23,9 +27,12 @@ const RESERVE_BYTES = 128 * MIB;
 
 export class DirectoryStore implements ObjectStore {
   private readonly root: string;
+  /** Once the store has been seen, its absence is a fault, and it is never made anew. */
+  private hasExisted: boolean;
 
   constructor(root: string) {
     this.root = resolve(root);
+    this.hasExisted = this.exists();
   }
 
   async put(key: string, bytes: Uint8Array): Promise<void> {
@@ -33,12 +40,17 @@ export class DirectoryStore implements ObjectStore {
   }
 
   async get(key: string, length?: number, start?: number): Promise<Buffer | undefined> {
-    const path = join(this.root, key);
-    return unless(['ENOENT'], readBytes(path, length, start));
+    const bytes = await unless(['ENOENT'], readBytes(join(this.root, key), length, start));
+    if (!bytes) this.checkInPlace();
+    return bytes;
   }
 
   async swap(key: string, bytes: Uint8Array, etag: string | undefined): Promise<string | undefined> {
     const folder = join(this.root, key + DOCUMENT);
+    if (etag === HEADLESS) {
+      await emptyIfHeadless(folder);
+      return this.swap(key, bytes, undefined);
+    }
     const next = `${generationOf(etag ?? '0') + 1}.${randomUUID()}`;
     const written = etag === undefined ? this.create(folder, next, bytes) : replace(folder, etag, next, bytes);
     return (await written) && next;
@@ -54,6 +66,7 @@ export class DirectoryStore implements ObjectStore {
       if (current === etag) return { bytes: bytes ?? Buffer.alloc(0), etag };
       etag = current;
     }
+    this.checkInPlace();
     return undefined;
   }
 
@@ -62,7 +75,7 @@ export class DirectoryStore implements ObjectStore {
     const walk = (prefix: string): Listed[] =>
       entriesOf(join(this.root, prefix)).flatMap((entry) => {
         const key = prefix + entry.name;
-        if (entry.name.startsWith('.')) return [];
+        if (entry.name.startsWith('.') || entry.name === 'lost+found') return [];
         if (entry.isDirectory() && !key.endsWith(DOCUMENT)) return walk(`${key}/`);
         const path = `${this.root}/${key}`;
         const stats = statSync(path, { throwIfNoEntry: false });
@@ -71,7 +84,21 @@ export class DirectoryStore implements ObjectStore {
         const name = entry.isDirectory() ? key.slice(0, -DOCUMENT.length) : key;
         return etag === undefined ? [] : { key: name, etag, sizeBytes: stats.size, modifiedMs: stats.mtimeMs };
       });
-    return walk(folder).sort(byKey);
+    const listed = walk(folder).sort(byKey);
+    if (listed.length === 0) this.checkInPlace();
+    return listed;
+  }
+
+  /** On S3 a document is one object, and so a plain file in a copy. */
+  async foreignDocuments(place: string): Promise<ForeignDocument[]> {
+    const isFile = (key: string): boolean =>
+      statSync(join(this.root, key), { throwIfNoEntry: false })?.isFile() ?? false;
+    const keys = place.endsWith('/') ? (await this.list(place)).map(({ key }) => key) : [place];
+    return [...new Set(keys)].filter(isFile).map((key) => ({
+      key,
+      read: () => this.get(key),
+      remove: () => rm(join(this.root, key), { force: true }),
+    }));
   }
 
   async delete(keys: readonly string[]): Promise<void> {
@@ -131,8 +158,8 @@ export class DirectoryStore implements ObjectStore {
   private async stage(path: string, write: (staged: string) => Promise<void>, attempt = 1): Promise<true> {
     const staged = join(this.root, STAGING_FOLDER, randomUUID());
     try {
-      await inFolder(dirname(staged), () => write(staged));
-      await inFolder(dirname(path), () => rename(staged, path));
+      await this.inFolder(dirname(staged), () => write(staged));
+      await this.inFolder(dirname(path), () => rename(staged, path));
     } catch (error) {
       await rm(staged, { recursive: true, force: true });
       // A sweep took it for a leftover.
@@ -140,11 +167,37 @@ export class DirectoryStore implements ObjectStore {
       throw error;
     }
     await syncFolder(dirname(path));
+    this.hasExisted = true;
     return true;
+  }
+
+  /** Runs `action`, making the folder only if it turns out to be missing. */
+  private async inFolder(folder: string, action: () => Promise<void>): Promise<void> {
+    const done = action().then(() => true);
+    if (await unless(['ENOENT'], done)) return;
+    this.checkInPlace();
+    const firstMade = (await mkdir(folder, { recursive: true })) ?? folder;
+    for (let made = folder; made.length >= firstMade.length; made = dirname(made)) await syncFolder(dirname(made));
+    await action();
+  }
+
+  /** The root alone proves nothing, since a volume that is unmounted leaves an empty one. */
+  private exists(): boolean {
+    return [STAGING_FOLDER, FORMAT_KEY].some((name) => existsSync(join(this.root, name)));
+  }
+
+  private checkInPlace(): void {
+    if (this.exists()) this.hasExisted = true;
+    else if (this.hasExisted) throw new Error(`${this.root} was moved, emptied or unmounted; put it back`);
   }
 }
 
-const generationOf = (etag: string): number => Number.parseInt(etag, 10);
+/** Removes only the names that were seen without a head, so that a document made meanwhile is safe. */
+async function emptyIfHeadless(folder: string): Promise<void> {
+  const entries = entriesOf(folder);
+  if (headOf(folder) !== HEADLESS) return;
+  for (const { name } of entries) await rm(join(folder, name), { force: true });
+}
 
 /** Content of the head's generation or an earlier one has lost its race for good. Later content may still win. */
 async function removeDeadContent(folder: string, head: string): Promise<void> {
@@ -184,7 +237,7 @@ function headOf(folder: string): string | undefined {
     const head = entries.find(({ name }) => name.startsWith(HEAD));
     if (head) return head.name.slice(HEAD.length);
   }
-  return 'missing';
+  return HEADLESS;
 }
 
 function entriesOf(folder: string): Dirent[] {
@@ -194,20 +247,6 @@ function entriesOf(folder: string): Dirent[] {
     if (codeOf(error) === 'ENOENT') return [];
     throw error;
   }
-}
-
-/** Runs `action`, making the folder only if it turns out to be missing. */
-async function inFolder(folder: string, action: () => Promise<void>): Promise<void> {
-  if (
-    await unless(
-      ['ENOENT'],
-      action().then(() => true),
-    )
-  )
-    return;
-  const firstMade = (await mkdir(folder, { recursive: true })) ?? folder;
-  for (let made = folder; made.length >= firstMade.length; made = dirname(made)) await syncFolder(dirname(made));
-  await action();
 }
 
 const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;

@@ -12,6 +12,16 @@ export interface Versioned {
   etag: string;
 }
 
+/** Says that a location holds a store, and of which version. */
+export const FORMAT_KEY = 'format';
+
+/** A document in the layout of the other kind of store, as a backup that was copied from there holds it. */
+export interface ForeignDocument {
+  key: string;
+  read(): Promise<Buffer | undefined>;
+  remove(): Promise<void>;
+}
+
 /**
  * Holds two kinds of thing: objects, which never change, and documents, which change only by `swap`. A key is one or
  * the other, and never the folder of another key. Any call may throw, and a write that throws may still have happened.
@@ -33,6 +43,15 @@ export interface ObjectStore {
   delete(keys: readonly string[]): Promise<void>;
   /** Removes what writes that were cut short up to this time have left, in a store where they leave anything. */
   clearLeftovers?(untilMs: number): Promise<void>;
+  /** `place` is a folder of documents, such as `manifests/`, or the key of one. */
+  foreignDocuments?(place: string): Promise<ForeignDocument[]>;
+  /**
+   * In a store that keeps what is deleted or overwritten, removes those versions below `prefix` for good. `isPurged` is
+   * told whether the key is deleted, as against having a newer version.
+   */
+  purgeVersions?(prefix: string, isPurged: (key: string, isDeleted: boolean) => boolean): Promise<void>;
+  /** Whether a deletion has been seen to leave a version behind. */
+  keepsVersions?(): boolean;
   /** Whether so many more bytes would leave too little room for workers, in a store that can fill up. */
   wouldFill?(bytes: number): boolean;
   close(): void;

@@ -21,6 +21,10 @@ export function observed(store: ObjectStore, runtime: Runtime): ObjectStore {
     list: (folder) => call('list', store.list(folder)),
     delete: async (keys) => (keys.length > 0 ? call('delete', store.delete(keys)) : undefined),
     clearLeftovers: async (untilMs) => store.clearLeftovers?.(untilMs),
+    foreignDocuments: async (place) => (store.foreignDocuments ? call('list', store.foreignDocuments(place)) : []),
+    purgeVersions: async (prefix, isPurged) =>
+      store.purgeVersions && call('list', store.purgeVersions(prefix, isPurged)),
+    keepsVersions: () => store.keepsVersions?.() ?? false,
     wouldFill: (bytes) => store.wouldFill?.(bytes) ?? false,
     close: () => store.close(),
   };

@@ -4,8 +4,9 @@ import { HOUR_MS } from '../../core/time.ts';
 import { type ObjectStore, StoreUnavailable } from './object-store.ts';
 
 const PROBE_FOLDER = 'probes/';
-const PROBE_KEY = /^probes\/[\da-f]{16}$/;
 const ATTEMPTS = 3;
+
+export const isProbeKey = (key: string): boolean => /^probes\/[\da-f]{16}$/.test(key);
 
 /** Some S3 look-alikes accept a conditional write and ignore its condition, which would lose commits in silence. */
 export async function probeConditionalWrites(store: ObjectStore, runtime: Runtime): Promise<void> {
@@ -27,7 +28,7 @@ export async function probeConditionalWrites(store: ObjectStore, runtime: Runtim
 export async function probeStoreTime(store: ObjectStore, runtime: Runtime): Promise<number> {
   const ownKey = PROBE_FOLDER + runtime.uniqueId();
   await store.put(ownKey, Buffer.from('0'));
-  const probes = (await store.list(PROBE_FOLDER)).filter(({ key }) => PROBE_KEY.test(key));
+  const probes = (await store.list(PROBE_FOLDER)).filter(({ key }) => isProbeKey(key));
   const nowMs = probes.find(({ key }) => key === ownKey)?.modifiedMs;
   if (nowMs === undefined) throw new StoreUnavailable('The store does not list an object that was just written.');
   const stale = probes.filter(({ modifiedMs }) => Math.abs(nowMs - modifiedMs) > HOUR_MS);

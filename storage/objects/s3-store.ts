@@ -2,23 +2,29 @@ import {
   DeleteObjectsCommand,
   GetObjectCommand,
   type GetObjectCommandInput,
+  ListObjectVersionsCommand,
+  type ObjectIdentifier,
   PutObjectCommand,
   paginateListObjectsV2,
   S3Client,
   type S3ClientConfig,
   type S3ServiceException,
 } from '@aws-sdk/client-s3';
-import { byKey, type Listed, type ObjectStore, type Versioned } from './object-store.ts';
+import { DOCUMENT, documentFolders } from './document-folders.ts';
+import { byKey, type ForeignDocument, type Listed, type ObjectStore, type Versioned } from './object-store.ts';
 
 const KEYS_PER_DELETE = 1000;
 const NOT_MODIFIED = 304;
 /** A failed condition, a concurrent write, or If-Match on a key that is gone. */
 const LOST_RACE = ['PreconditionFailed', 'ConditionalRequestConflict', 'NoSuchKey'];
 
+const identifierOf = ({ Key, VersionId }: Partial<ObjectIdentifier>): ObjectIdentifier => ({ Key, VersionId });
+
 export class S3Store implements ObjectStore {
   private readonly client: S3Client;
   private readonly bucket: string;
   private readonly prefix: string;
+  private hasLeftMarker = false;
 
   /** `location` is `s3://bucket/prefix`. The SDK reads credentials and region from the environment. */
   constructor(location: string, config: S3ClientConfig = {}) {
@@ -93,14 +99,47 @@ export class S3Store implements ObjectStore {
     return listed.sort(byKey);
   }
 
-  async delete(keys: readonly string[]): Promise<void> {
-    for (let start = 0; start < keys.length; start += KEYS_PER_DELETE) {
-      const Objects = keys.slice(start, start + KEYS_PER_DELETE).map((key) => ({ Key: this.prefix + key }));
-      const reply = await this.client.send(
-        new DeleteObjectsCommand({ Bucket: this.bucket, Delete: { Objects, Quiet: true } }),
-      );
-      const failure = reply.Errors?.find(({ Code }) => Code !== 'NoSuchKey');
-      if (failure) throw new Error(`could not delete ${failure.Key}: ${failure.Code}`);
+  delete(keys: readonly string[]): Promise<void> {
+    return this.deleteObjects(keys.map((key) => ({ Key: this.prefix + key })));
+  }
+
+  async foreignDocuments(place: string): Promise<ForeignDocument[]> {
+    const listed = await this.list(place.endsWith('/') ? place : `${place}${DOCUMENT}/`);
+    return documentFolders(listed.map(({ key }) => key)).map(({ key, contentKey, keys }) => ({
+      key,
+      read: async () => (contentKey ? this.get(contentKey) : Buffer.alloc(0)),
+      // The content goes last, so that what a failure leaves is still whole.
+      remove: async () => {
+        await this.delete(keys.filter((other) => other !== contentKey));
+        if (contentKey) await this.delete([contentKey]);
+      },
+    }));
+  }
+
+  keepsVersions(): boolean {
+    return this.hasLeftMarker;
+  }
+
+  async purgeVersions(prefix: string, isPurged: (key: string, isDeleted: boolean) => boolean): Promise<void> {
+    const input = { Bucket: this.bucket, Prefix: this.prefix + prefix };
+    // The markers that hide a key's versions go after all of them, or the key would come back.
+    let hiding: ObjectIdentifier[] = [];
+    // A page is purged once the next is listed, since a listing goes on from a version that must still exist.
+    let page = await this.client.send(new ListObjectVersionsCommand(input));
+    for (;;) {
+      const { Versions = [], DeleteMarkers = [], IsTruncated, NextKeyMarker, NextVersionIdMarker } = page;
+      const from = { KeyMarker: NextKeyMarker, VersionIdMarker: NextVersionIdMarker };
+      if (IsTruncated) page = await this.client.send(new ListObjectVersionsCommand({ ...input, ...from }));
+      hiding.push(...DeleteMarkers.filter(({ IsLatest }) => IsLatest).map(identifierOf));
+      const deleted = new Set(hiding.map(({ Key }) => Key));
+      const goes = ({ Key = '' }: ObjectIdentifier): boolean =>
+        isPurged(Key.slice(this.prefix.length), deleted.has(Key));
+      const earlier = [...Versions, ...DeleteMarkers].filter(({ IsLatest }) => !IsLatest).map(identifierOf);
+      await this.deleteObjects(earlier.filter(goes));
+      const continues = ({ Key }: ObjectIdentifier): boolean => IsTruncated === true && Key === NextKeyMarker;
+      await this.deleteObjects(hiding.filter((marker) => !continues(marker) && goes(marker)));
+      hiding = hiding.filter(continues);
+      if (!IsTruncated) return;
     }
   }
 
@@ -110,6 +149,16 @@ export class S3Store implements ObjectStore {
 
   private at(key: string): { Bucket: string; Key: string } {
     return { Bucket: this.bucket, Key: this.prefix + key };
+  }
+
+  private async deleteObjects(objects: ObjectIdentifier[]): Promise<void> {
+    for (let start = 0; start < objects.length; start += KEYS_PER_DELETE) {
+      const Objects = objects.slice(start, start + KEYS_PER_DELETE);
+      const reply = await this.client.send(new DeleteObjectsCommand({ Bucket: this.bucket, Delete: { Objects } }));
+      this.hasLeftMarker ||= reply.Deleted?.some(({ DeleteMarker }) => DeleteMarker) ?? false;
+      const failure = reply.Errors?.find(({ Code }) => Code !== 'NoSuchKey' && Code !== 'NoSuchVersion');
+      if (failure) throw new Error(`could not delete ${failure.Key}: ${failure.Code}`);
+    }
   }
 
   private async fetch(input: GetObjectCommandInput): Promise<Versioned | undefined> {

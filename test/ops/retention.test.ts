@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS } from '../../core/time.ts';
@@ -7,9 +7,10 @@ import { blockFolder } from '../../storage/blocks.ts';
 import { checkpointKey } from '../../storage/checkpoints.ts';
 import { verifyStore } from '../../storage/verify.ts';
 import { drain } from '../../workers/drain.ts';
+import { repair } from '../../workers/repair/repair.ts';
 import { HEAP, heapUploads, noonBefore, pprofOf } from '../support/profiles.ts';
 import { inProcess } from '../support/tidemark.ts';
-import { filesIn, overriding, storedTimes } from './stores.ts';
+import { damage, filesIn, overriding, storedTimes } from './stores.ts';
 
 const ORDERS = { tenant: 'default', workload: 'orders' };
 
@@ -74,7 +75,9 @@ test('points go soon after retention and never before, with dead instances and r
   await service.storage.store.put(checkpointKey(ORDERS), Buffer.from('cache'));
   await service.pass(3 * HOUR_MS);
   expect((await service.get('/v1/workloads')).workloads).toEqual([]);
-  expect(service.files().filter((file) => !/^(format|clock|manifests|findings)/.test(file))).toEqual([]);
+  expect(service.files().filter((file) => !/^(format|clock|retention|manifests|findings|spares)/.test(file))).toEqual(
+    [],
+  );
 });
 
 test('a finding outlives its points', async () => {
@@ -92,12 +95,12 @@ test.each([
   ["a worker's clock", (service, ms) => (service.clock.aheadMs += ms)],
   ["the store's clock", (service, ms) => (service.storeClock.aheadMs += ms)],
   ['the clock of the one host', (service, ms) => (service.clock.aheadMs = service.storeClock.aheadMs += ms)],
-])('%s, a year ahead for some hours, deletes nothing', async (_, move) => {
+])('%s, a year ahead for some days, deletes nothing', async (_, move) => {
   const service = await withClocks();
   await service.upload(profileAt(Date.now() - DAY_MS));
   await rejectOne(service);
   await service.upkeep();
-  for (const ms of [365 * DAY_MS, 5 * HOUR_MS, -365 * DAY_MS]) {
+  for (const ms of [365 * DAY_MS, 5 * HOUR_MS, 25 * HOUR_MS, 25 * HOUR_MS, 9 * DAY_MS, -365 * DAY_MS]) {
     move(service, ms);
     await service.upkeep();
   }
@@ -105,13 +108,75 @@ test.each([
   expect((await service.get('/v1/status')).rejectedUploads).toBe(1);
 });
 
-test('after a real pause of a year, expiry resumes a day later', async () => {
+test('a pause of a year expires nothing until a person says that the clock is right', async () => {
   const service = await withClocks();
   await service.upload(profileAt(Date.now()));
   await service.upkeep();
   await service.pass(365 * DAY_MS);
   await service.pass(25 * HOUR_MS);
+  expect(service.files('blocks/')).toHaveLength(1);
+  await repair(service.jobs, { trustClock: true });
+  await service.upkeep();
   expect(service.files('blocks/')).toEqual([]);
+});
+
+test('after a pause, expiry goes on by the time that passes, and catches up once senders bear the clock out', async () => {
+  const service = await withClocks({ TIDEMARK_RETENTION_DAYS: '2' });
+  await service.upload(profileAt(Date.now()));
+  await service.pass(0);
+  await service.pass(30 * DAY_MS);
+  const counts = [];
+  for (let step = 0; step < 4; step++) {
+    await service.upload(profileAt(Date.now() + service.clock.aheadMs));
+    await service.pass(18 * HOUR_MS);
+    counts.push((await service.storage.manifests.read(ORDERS)).blocks.reduce((sum, { points }) => sum + points, 0));
+  }
+  expect(counts).toEqual([2, 3, 2, 2]);
+});
+
+test('a wrong clock deletes nothing when the last reading is lost too', async () => {
+  const service = await withClocks();
+  await service.upload(profileAt(Date.now()));
+  await service.upkeep();
+  damage(service.settings.store, /^clock.*data/);
+  await service.pass(365 * DAY_MS);
+  await service.pass(25 * HOUR_MS);
+  expect(service.files('blocks/')).toHaveLength(1);
+});
+
+test.each([
+  ['as it is recorded', () => {}],
+  ['with none recorded', (store) => rmSync(join(store, 'retention.doc'), { recursive: true })],
+  ['with a damaged record', (store) => damage(store, /^retention.*data/)],
+  [
+    'with no record and no format',
+    (store) => ['retention.doc', 'format'].map((name) => rmSync(join(store, name), { recursive: true })),
+  ],
+])('a store that keeps a year loses nothing to a drain that was given no retention, %s', async (_, change) => {
+  const served = await inProcess({ TIDEMARK_RETENTION_DAYS: '365' });
+  await served.upload([1, 200, 300].map((days) => profileAt(Date.now() - days * DAY_MS)));
+  await served.drain({ upkeep: true });
+  change(served.settings.store);
+  async function keptAfterDrain(env = {}) {
+    const other = await inProcess({
+      TIDEMARK_STORE: served.settings.store,
+      TIDEMARK_DELETE_AFTER_SECONDS: '0',
+      ...env,
+    });
+    await other.drain({ upkeep: true });
+    return (await verifyStore(other.storage)).checked.points;
+  }
+  expect(await keptAfterDrain()).toBe(3);
+  expect(await keptAfterDrain({ TIDEMARK_RETENTION_DAYS: '250' })).toBe(2);
+  expect(await keptAfterDrain()).toBe(2);
+});
+
+test('a new store keeps 90 days', async () => {
+  const service = await withClocks();
+  await service.upload([89, 80].map((days) => profileAt(Date.now() - days * DAY_MS)));
+  await service.upkeep();
+  await service.pass(1.5 * DAY_MS);
+  expect(service.files('blocks/')).toHaveLength(1);
 });
 
 test('an upload too old to keep or far ahead is refused', async () => {
@@ -144,6 +209,7 @@ test('what killed processes left is cleared, and files that are not ours are not
   await service.upload(profileAt(Date.now()));
   await service.upkeep();
   const manifestFolder = dirname(service.files('manifests/')[0]);
+  const [listedBlock] = service.files('blocks/');
   const uuid = '0f0f0f0f-0f0f-0f0f-0f0f-0f0f0f0f0f0f';
   const leftovers = [
     `${blockFolder(ORDERS)}7-0123456789abcdef`,
@@ -159,6 +225,8 @@ test('what killed processes left is cleared, and files that are not ours are not
     mkdirSync(dirname(join(service.settings.store, file)), { recursive: true });
     writeFileSync(join(service.settings.store, file), 'x');
   }
+  // The block of a round that was done again.
+  writeFileSync(join(service.settings.store, leftovers[0]), await service.storage.store.get(listedBlock));
   await service.upkeep();
   expect(service.files()).toEqual(expect.arrayContaining(leftovers.slice(0, 3)));
 
@@ -179,7 +247,7 @@ test('an idle scheduled drain on S3 makes one listing, and upkeep none for each 
   service.requests.length = 0;
   await drain(onS3, { upkeep: true });
   expect(service.requests.filter((request) => request.includes('default'))).toEqual([]);
-  expect(service.requests.length).toBeLessThanOrEqual(10);
+  expect(service.requests.length).toBeLessThanOrEqual(11);
   service.requests.length = 0;
   await drain(onS3, { upkeep: false });
   expect(service.requests).toEqual(['list inbox/']);

@@ -1,20 +1,27 @@
 import pMap from 'p-map';
 import { groupBy } from '../../core/collections.ts';
-import { DamagedObject } from '../../core/errors.ts';
-import type { Upload } from '../../core/upload.ts';
+import { isUnreadable } from '../../core/errors.ts';
+import { isKnownFormat } from '../../core/formats/formats.ts';
 import { workloadKey } from '../../core/workload.ts';
-import type { OpenedSegment } from '../../storage/inbox.ts';
+import { NEEDS_REPAIR, type OpenedSegment, waitOf } from '../../storage/inbox.ts';
 import { PARALLEL_READS } from '../../storage/objects/object-store.ts';
-import { commitUploads } from './commit.ts';
+import type { InboxUpload } from '../../storage/segment-codec.ts';
+import { SetAside } from '../crashes/guard.ts';
+import { commitGuarded } from '../crashes/tasks.ts';
 import { needsCompaction } from './compact.ts';
 import { type Job, type JobContext, workloadJob } from './job.ts';
 import { passesOf, type Round, roundsOf } from './rounds.ts';
+import { dueAmongWaiting, hold } from './waiting.ts';
 
 const READS = { concurrency: PARALLEL_READS };
 const WORKLOADS = { concurrency: 4 };
 
-export async function plan({ storage, roundSizes }: JobContext): Promise<Job[]> {
-  return roundsOf(await storage.inbox.segments(), roundSizes).map((round) => ({ kind: 'aggregate', ...round }));
+export async function plan(context: JobContext): Promise<Job[]> {
+  const segments = await context.storage.inbox.segments();
+  const groups = [segments.filter(({ key }) => !waitOf(key)), ...(await dueAmongWaiting(context, segments))];
+  return groups
+    .flatMap((group) => roundsOf(group, context.roundSizes))
+    .map((round) => ({ kind: 'aggregate', ...round }));
 }
 
 /** Data first, commit second, delete last: a round that stops anywhere is simply done again. */
@@ -39,16 +46,26 @@ async function storePass(context: JobContext, pass: OpenedSegment[]): Promise<Pr
   return (await pMap(byWorkload, (ofWorkload) => Promise.allSettled([store(context, ofWorkload)]), WORKLOADS)).flat();
 }
 
-async function store(context: JobContext, ofWorkload: Upload[]): Promise<Job[]> {
+/** Uploads that are sound but cannot be stored yet wait apart, so that their segments can finish. */
+async function store(context: JobContext, ofWorkload: InboxUpload[]): Promise<Job[]> {
+  // Of two copies of an upload the last counts, which must be the one that came after a deletion.
+  const copies = ofWorkload.toSorted(
+    (a, b) => (a.heldAfterMs ?? Number.MAX_VALUE) - (b.heldAfterMs ?? Number.MAX_VALUE),
+  );
+  const byUnknownFormat = groupBy(copies, ({ parts }) => parts.find(({ format }) => !isKnownFormat(format))?.format);
+  for (const [format, uploads] of byUnknownFormat) {
+    if (format !== undefined) await hold(context, uploads, format, `This worker cannot read "${format}". Upgrade it.`);
+  }
+  const readable = byUnknownFormat.get(undefined);
+  if (!readable) return [];
   try {
-    const manifest = await commitUploads(context, ofWorkload);
+    await context.storage.manifests.open(readable[0]);
+    const manifest = await commitGuarded(context, readable);
     if (!manifest) return [];
     return [workloadJob('detect', manifest), ...(needsCompaction(manifest) ? [workloadJob('compact', manifest)] : [])];
   } catch (error) {
-    // A damaged manifest must not hold up the other workloads of these segments for ever.
-    if (!(error instanceof DamagedObject)) throw error;
-    for (const upload of ofWorkload)
-      await context.storage.inbox.reject(upload, `${error.message} Run tidemark verify.`);
+    if (!isUnreadable(error) && !(error instanceof SetAside)) throw error;
+    await hold(context, readable, NEEDS_REPAIR, error.message);
     return [];
   }
 }

@@ -1,33 +1,18 @@
 import { mergeBlocks } from '../../core/block/merge.ts';
-import type { Settings } from '../../core/settings/settings.ts';
-import { DAY_MS, HOUR_MS } from '../../core/time.ts';
 import { packBlock } from '../../storage/blocks.ts';
 import { checkpointKey } from '../../storage/checkpoints.ts';
 import type { BlockEntry, Manifest } from '../../storage/manifest.ts';
+import type { Expiry } from '../../storage/retention.ts';
 import type { Storage } from '../../storage/storage.ts';
-import { trustedTimeMs } from '../../storage/store-clock.ts';
 import type { JobContext } from './job.ts';
 
-export interface Retention {
-  /** Points from this time on are kept. */
-  keptFromMs: number;
-  /** Only a point older than this is worth rewriting its block for. */
-  overdueBeforeMs: number;
-}
-
-export async function retentionOf(storage: Storage, { retentionDays }: Settings): Promise<Retention> {
-  const retentionMs = retentionDays * DAY_MS;
-  const keptFromMs = ((await trustedTimeMs(storage)) ?? 0) - retentionMs;
-  return { keptFromMs, overdueBeforeMs: keptFromMs - Math.min(12 * HOUR_MS, retentionMs / 100) };
-}
-
-export const hasExpired = ({ blocks, instances }: Manifest, { keptFromMs, overdueBeforeMs }: Retention): boolean =>
+export const hasExpired = ({ blocks, instances }: Manifest, { keptFromMs, overdueBeforeMs }: Expiry): boolean =>
   blocks.some(({ fromMs, toMs }) => toMs < keptFromMs || fromMs < overdueBeforeMs) ||
   instances.some(({ lastSeenMs }) => lastSeenMs < overdueBeforeMs);
 
 /** Drops the points and instances that are past retention. Findings stay. */
-export async function expire({ storage, settings, runtime }: JobContext, first: Manifest): Promise<void> {
-  const retention = await retentionOf(storage, settings);
+export async function expire({ storage, runtime }: JobContext, first: Manifest): Promise<void> {
+  const retention = await storage.retention.expiry();
   if (!hasExpired(first, retention)) return;
   const { keptFromMs, overdueBeforeMs } = retention;
   const trimmed = new Map<string, BlockEntry>();

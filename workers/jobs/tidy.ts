@@ -1,26 +1,37 @@
 import { dayOf, SECOND_MS } from '../../core/time.ts';
 import type { WorkloadRef } from '../../core/workload.ts';
 import type { Manifest } from '../../storage/manifest.ts';
+import { isOversized, trimmed } from '../../storage/manifest-limits.ts';
+import type { Expiry } from '../../storage/retention.ts';
+import { purgeWorkloadVersions } from '../../storage/versions.ts';
 import { settle } from './compact.ts';
 import { deleteBlocks } from './delete-blocks.ts';
-import { expire, hasExpired, type Retention } from './expire.ts';
+import { expire, hasExpired } from './expire.ts';
 import type { Job, JobContext } from './job.ts';
 
 /** Whether `tidy` could find anything to do. */
-export function isUntidy(manifest: Manifest, retention: Retention): boolean {
+export function isUntidy(manifest: Manifest, expiry: Expiry): boolean {
   const { blocks, retired, deletedSegments } = manifest;
   const days = new Set(blocks.map(({ fromMs }) => dayOf(fromMs)));
-  return days.size < blocks.length || retired.length > 0 || Boolean(deletedSegments) || hasExpired(manifest, retention);
+  return (
+    days.size < blocks.length ||
+    retired.length > 0 ||
+    Boolean(deletedSegments) ||
+    hasExpired(manifest, expiry) ||
+    isOversized(manifest)
+  );
 }
 
 /** The slow upkeep of one workload. */
 export async function tidy(context: JobContext, ref: WorkloadRef): Promise<Job[]> {
   const manifest = await context.storage.manifests.read(ref);
   if (!manifest) return [];
+  if (isOversized(manifest)) await context.storage.manifests.update(ref, trimmed);
   await expire(context, manifest);
   await settle(context, ref);
   await deleteRetired(context, ref);
   await shortenTombstone(context, manifest);
+  await purgeWorkloadVersions(context.storage, ref);
   return [];
 }
 

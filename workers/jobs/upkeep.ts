@@ -1,49 +1,58 @@
-import { groupBy } from '../../core/collections.ts';
-import { SECOND_MS } from '../../core/time.ts';
-import { blockFolder } from '../../storage/blocks.ts';
+import { DAY_MS, rangeOf, SECOND_MS } from '../../core/time.ts';
+import { workloadPath } from '../../core/workload.ts';
 import { checkpointKey } from '../../storage/checkpoints.ts';
 import type { Manifest } from '../../storage/manifest.ts';
 import { probeStoreTime } from '../../storage/objects/probe.ts';
+import { lacksDeletion, lagsBehind, type Spare } from '../../storage/spares.ts';
 import type { Storage } from '../../storage/storage.ts';
-import { recordStoreTime } from '../../storage/store-clock.ts';
-import { deleteBlocks, namesIn } from './delete-blocks.ts';
-import { retentionOf } from './expire.ts';
+import { purgeVersions } from '../../storage/versions.ts';
 import { type Job, type JobContext, workloadJob } from './job.ts';
+import { deleteOrphans } from './orphans.ts';
 import { isUntidy } from './tidy.ts';
 
-const BLOCK_NAME = /^\d+-[\da-f]{16}$/;
-
 /** Clears what belongs to no workload's data, and names the workloads that have slow work waiting. */
-export async function upkeep({ storage, settings, runtime }: JobContext): Promise<Job[]> {
-  const storeNowMs = await probeStoreTime(storage.store, runtime);
-  await recordStoreTime(storage, storeNowMs);
-  const retention = await retentionOf(storage, settings);
-  await storage.inbox.expireRejected(retention.keptFromMs);
-  // What is younger is probably on its way to a commit. Deleting it would be safe, but wasteful.
+export async function upkeep({ storage, settings }: JobContext): Promise<Job[]> {
+  const manifests = await storage.manifests.list();
+  const storeNowMs = await readClock(storage, manifests);
+  const expiry = await storage.retention.expiry();
+  await storage.inbox.expireRejected(expiry.keptFromMs);
+  // What is younger is probably on its way to a commit.
   const abandonedByMs = storeNowMs - settings.deleteAfterSeconds * SECOND_MS;
   await storage.store.clearLeftovers?.(abandonedByMs);
-  const manifests = await storage.manifests.list();
-  await deleteOrphans(storage, manifests, abandonedByMs);
+  const spares = await keepSpares(storage, manifests);
+  await deleteOrphans(storage, manifests, spares, { abandonedByMs, keptFromMs: expiry.keptFromMs });
   await deleteIdleCheckpoints(storage, manifests);
-  return manifests.filter((manifest) => isUntidy(manifest, retention)).map((ref) => workloadJob('tidy', ref));
+  await purgeVersions(storage, manifests);
+  return manifests.filter((manifest) => isUntidy(manifest, expiry)).map((ref) => workloadJob('tidy', ref));
 }
 
-/** Blocks whose manifest is absent or damaged are left alone: they may be all that a restore has brought so far. */
-async function deleteOrphans(storage: Storage, manifests: Manifest[], abandonedByMs: number): Promise<void> {
-  if (manifests.length === 0) return;
-  // One listing of all, since S3 charges as much for one key as for a thousand.
-  const old = (await storage.store.list('blocks/')).filter(({ modifiedMs }) => modifiedMs <= abandonedByMs);
-  const byFolder = groupBy(old, ({ key }) => key.slice(0, key.lastIndexOf('/') + 1));
-  for (const manifest of manifests) {
-    const folder = blockFolder(manifest);
-    const listed = namesIn(manifest);
-    const names = byFolder.get(folder)?.map(({ key }) => key.slice(folder.length)) ?? [];
-    await deleteBlocks(
-      storage,
-      manifest,
-      names.filter((name) => BLOCK_NAME.test(name) && !listed.has(name)),
-    );
+/** Records the retention and the store's time, and returns that time. */
+export async function readClock(storage: Storage, manifests: Manifest[]): Promise<number> {
+  const { store, runtime, retention, clock } = storage;
+  const days = await retention.record();
+  if (days === undefined) {
+    runtime.log.warn({}, 'the store records no retention, so nothing expires; set TIDEMARK_RETENTION_DAYS once');
   }
+  const storeNowMs = await probeStoreTime(store, runtime);
+  const blocks = manifests.flatMap((manifest) => manifest.blocks);
+  const newestPointMs = blocks.length > 0 ? rangeOf(blocks).toMs : undefined;
+  await clock.record(storeNowMs, { newestPointMs, retentionMs: days && days * DAY_MS });
+  return storeNowMs;
+}
+
+/** Brings each workload's spare up to date, and its findings back from it. Returns the spares by path. */
+export async function keepSpares({ spares, findings }: Storage, manifests: Manifest[]): Promise<Map<string, Spare>> {
+  const byPath = new Map((await spares.list()).map((spare) => [workloadPath(spare), spare]));
+  const { sound, damaged, newer } = await findings.survey();
+  const documents = new Map(sound.map((document) => [workloadPath(document), document]));
+  for (const manifest of manifests) {
+    const path = workloadPath(manifest);
+    const [spare, document] = [byPath.get(path), documents.get(path)];
+    if (!spare || lacksDeletion(spare, manifest)) byPath.set(path, await spares.note(manifest));
+    if (newer.has(path)) continue;
+    if (damaged.has(path) || (document ? lagsBehind(spare, document) : spare?.findings)) await findings.mend(manifest);
+  }
+  return byPath;
 }
 
 /** A worker that had stalled may write one after its workload was deleted. */

@@ -1,0 +1,77 @@
+import { type DamagedObject, messageOf } from '../core/errors.ts';
+import type { Runtime } from '../core/runtime.ts';
+import type { WorkloadRef } from '../core/workload.ts';
+import { type Change, Documents } from './documents.ts';
+import { blankFindings, type Findings } from './findings.ts';
+import type { ObjectStore } from './objects/object-store.ts';
+import { type Spares, setByPeople } from './spares.ts';
+
+export const FINDINGS = 'findings/';
+
+/** Keeps each workload's spare up to date, and goes back to it when the findings are lost or damaged. */
+export class FindingsDocuments extends Documents<Findings> {
+  constructor(
+    store: ObjectStore,
+    runtime: Runtime,
+    private readonly spares: Spares,
+  ) {
+    super(store, runtime, 'findings', FINDINGS, blankFindings);
+  }
+
+  override async update(ref: WorkloadRef, change: Change<Findings>, _onDamage?: 'replace damaged'): Promise<Findings> {
+    let mayBeSetByPeople = false;
+    const mending: Change<Findings> = (current, isReplacement) => {
+      const changed = change(current, isReplacement);
+      // A request that is sent again after a failure changes nothing.
+      mayBeSetByPeople = !changed || setByPeople(changed) !== setByPeople(current);
+      return changed ?? (isReplacement ? current : undefined);
+    };
+    const standing = await super.update(ref, mending, 'replace damaged');
+    await this.spares.copy(standing).catch((error) => {
+      // Nobody is told that a mute is set before it has a spare, but no message waits for one.
+      if (mayBeSetByPeople) throw error;
+      const { tenant, workload } = ref;
+      this.runtime.log.warn({ tenant, workload, error: messageOf(error) }, 'the spare is left to the next upkeep');
+    });
+    return standing;
+  }
+
+  /** Replaces a lost or damaged document, and leaves any other as it is. */
+  mend(ref: WorkloadRef): Promise<Findings> {
+    return this.update(ref, () => undefined);
+  }
+
+  protected override async wasWritten(ref: WorkloadRef): Promise<boolean> {
+    return (await this.spares.find(ref))?.findings !== undefined;
+  }
+
+  protected override async replacement(ref: WorkloadRef, damagedBytes?: Buffer): Promise<Findings> {
+    const copy = (await this.spares.find(ref))?.findings;
+    return { ...(copy ?? { ...blankFindings(ref), ...salvaged(String(damagedBytes)) }), isJudgementDue: true };
+  }
+
+  protected override async standIn(path: string, damage: DamagedObject): Promise<Findings> {
+    const copy = (await this.spares.readPath(path))?.findings;
+    if (!copy) throw damage;
+    return copy;
+  }
+}
+
+const TEXT = String.raw`"(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-f]{4})*"`;
+const MUTE = new RegExp(
+  String.raw`(?<!"mute":)\{(?:"finding":"\w+",)?"reason":${TEXT},"until":"[\d:.TZ-]{24}"\}`,
+  'gu',
+);
+
+/** What can still be read of a damaged document that has no spare. Its single values come after all its lists. */
+function salvaged(text: string): Pick<Findings, 'mutes' | 'memoryLimitBytes' | 'deletedAtMs'> {
+  const tail = text.slice(text.lastIndexOf(']'));
+  const numberOf = (name: string): number | undefined =>
+    Number(new RegExp(`"${name}":(\\d+)[,}]`).exec(tail)?.[1]) || undefined;
+  const mutes: Findings['mutes'] = (text.match(MUTE) ?? []).map((mute) => JSON.parse(mute));
+  return {
+    mutes: mutes.filter(({ until }) => Date.parse(until) > 0),
+    memoryLimitBytes: numberOf('memoryLimitBytes'),
+    deletedAtMs: numberOf('deletedAtMs'),
+  };
+}

@@ -1,0 +1,77 @@
+// A workload's spare holds what its blocks cannot give back: its name, its last deletion, and its findings with all that
+// people set. No commit writes it.
+import type { Runtime } from '../core/runtime.ts';
+import { type WorkloadRef, workloadPath } from '../core/workload.ts';
+import { unlessDamaged } from './damaged.ts';
+import { Documents, type WorkloadDocument } from './documents.ts';
+import type { Findings } from './findings.ts';
+import { epochOf, type Manifest } from './manifest.ts';
+import type { ObjectStore } from './objects/object-store.ts';
+
+export const SPARES = 'spares/';
+
+export interface Deletion {
+  atMs: number;
+  /** Nothing that came after the deletion needs a block of an earlier epoch. */
+  epoch: number;
+  segments?: string[];
+}
+
+export interface Spare extends WorkloadDocument {
+  deletion?: Deletion;
+  findings?: Findings;
+}
+
+export class Spares extends Documents<Spare> {
+  constructor(store: ObjectStore, runtime: Runtime) {
+    super(store, runtime, 'spare', SPARES, (ref) => ({ ...ref, revision: 0 }));
+  }
+
+  /** Undefined for a damaged one too. */
+  find(ref: WorkloadRef): Promise<Spare | undefined> {
+    return unlessDamaged(() => this.readPath(workloadPath(ref)));
+  }
+
+  /** Makes sure that the workload has a spare, which knows of the manifest's tombstone. */
+  note(manifest: Manifest): Promise<Spare> {
+    const change = (spare: Spare): Spare | undefined =>
+      spare.revision > 0 && !lacksDeletion(spare, manifest)
+        ? undefined
+        : { ...spare, deletion: lastDeletion(spare, manifest) };
+    return this.update(manifest, change, 'replace damaged');
+  }
+
+  async copy(findings: Findings): Promise<void> {
+    const change = (spare: Spare): Spare | undefined =>
+      lagsBehind(spare, findings) ? { ...spare, findings } : undefined;
+    await this.update(findings, change, 'replace damaged');
+  }
+}
+
+export const lacksDeletion = (spare: Spare | undefined, { deletedAtMs = 0 }: Manifest): boolean =>
+  (spare?.deletion?.atMs ?? 0) < deletedAtMs;
+
+/** Every block that a manifest lists came after its tombstone, as will every later one. */
+export function lastDeletion(spare: Spare | undefined, manifest: Manifest): Deletion | undefined {
+  if (!lacksDeletion(spare, manifest)) return spare?.deletion;
+  const { deletedAtMs = 0, deletedSegments, blocks } = manifest;
+  const epoch = blocks.reduce((least, { name }) => Math.min(least, epochOf(name)), manifest.epoch);
+  return { atMs: deletedAtMs, epoch, segments: deletedSegments };
+}
+
+export const setByPeople = ({ mutes, memoryLimitBytes }: Findings): string => JSON.stringify([mutes, memoryLimitBytes]);
+
+/** The rest is worked out again from the blocks, so a change in it is not worth a second write. */
+const essenceOf = (document: Findings): string =>
+  JSON.stringify([
+    setByPeople(document),
+    document.deletedAtMs,
+    document.outbox.map(({ id }) => id),
+    document.findings.map(({ diagnosis, aliasIds, state, told }) => [diagnosis.id, aliasIds, state, told]),
+  ]);
+
+export function lagsBehind(spare: Spare | undefined, findings: Findings): boolean {
+  const copy = spare?.findings;
+  if (!copy) return findings.revision > 0;
+  return copy.revision < findings.revision && essenceOf(copy) !== essenceOf(findings);
+}

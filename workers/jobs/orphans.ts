@@ -1,0 +1,53 @@
+import { groupBy } from '../../core/collections.ts';
+import { isUnreadable } from '../../core/errors.ts';
+import { workloadPath } from '../../core/workload.ts';
+import { blockFolder } from '../../storage/blocks.ts';
+import { Holdings } from '../../storage/holdings.ts';
+import type { Manifest } from '../../storage/manifest.ts';
+import { BLOCKS, isBlockKey, nameOf, pathOf } from '../../storage/manifests.ts';
+import type { Spare } from '../../storage/spares.ts';
+import type { Storage } from '../../storage/storage.ts';
+import { deleteBlocks, namesIn } from './delete-blocks.ts';
+
+/** Deletes the unlisted blocks that are shown to be needless, and says where that cannot be shown. */
+export async function deleteOrphans(
+  storage: Storage,
+  manifests: Manifest[],
+  spares: Map<string, Spare>,
+  { abandonedByMs, keptFromMs }: { abandonedByMs: number; keptFromMs: number },
+): Promise<void> {
+  const { store, runtime } = storage;
+  // One listing of all, since S3 charges as much for one key as for a thousand.
+  const old = (await store.list(BLOCKS)).filter(
+    ({ key, modifiedMs }) => isBlockKey(key) && modifiedMs <= abandonedByMs,
+  );
+  const byPath = groupBy(old, ({ key }) => pathOf(key));
+  for (const manifest of manifests) {
+    const path = workloadPath(manifest);
+    const listed = namesIn(manifest);
+    const unlisted = (byPath.get(path) ?? []).map(({ key }) => nameOf(key)).filter((name) => !listed.has(name));
+    byPath.delete(path);
+    const firstEpoch = spares.get(path)?.deletion?.epoch;
+    const holdings = new Holdings(store, manifest, manifest.blocks, { keptFromMs, firstEpoch });
+    const needless: string[] = [];
+    for (const name of unlisted) if (await isNeedless(holdings, name)) needless.push(name);
+    await deleteBlocks(storage, manifest, needless);
+    if (needless.length === unlisted.length) continue;
+    const { tenant, workload } = manifest;
+    const facts = { tenant, workload, folder: blockFolder(manifest), blocks: unlisted.length - needless.length };
+    runtime.log.warn(facts, 'unlisted blocks may hold profiles that no other does, and are kept; run tidemark verify');
+  }
+  for (const [path, { length }] of byPath) {
+    const facts = { workload: spares.get(path)?.workload, folder: `${BLOCKS}${path}/`, blocks: length };
+    runtime.log.error(facts, 'blocks have no readable manifest, and are kept; run tidemark repair');
+  }
+}
+
+async function isNeedless(holdings: Holdings, name: string): Promise<boolean> {
+  try {
+    return (await holdings.onlyIn(name)).size === 0;
+  } catch (error) {
+    if (isUnreadable(error)) return false;
+    throw error;
+  }
+}
