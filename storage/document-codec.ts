@@ -1,5 +1,6 @@
 import { crc32 } from 'node:zlib';
 import { DamagedObject, NewerFormat } from '../core/errors.ts';
+import { withShortStrings } from './long-strings.ts';
 
 const VERSION = 1;
 const checksumOf = (body: Uint8Array): string => crc32(body).toString(16).padStart(8, '0');
@@ -19,7 +20,8 @@ export function decodeDocument<Value>(kind: string, bytes: Buffer, key: string):
   if (magic !== 'tidemark' || storedKind !== kind || Number(version) !== VERSION || checksum !== checksumOf(body)) {
     throw new DamagedObject(`The ${kind} ${key} fails its checksum.`);
   }
-  return JSON.parse(body.toString()) as Value;
+  // Other documents hold whole messages, which may be long.
+  return JSON.parse((kind === 'manifest' ? withShortStrings(body) : body).toString()) as Value;
 }
 
 /** A document at the head of other bytes, with a newline between. */
