@@ -4,6 +4,7 @@ import { MOST_AHEAD_MS } from '../core/history/sender-clock.ts';
 import { MIB, SERVICE_LIMITS } from '../core/limits.ts';
 import type { Runtime } from '../core/runtime.ts';
 import type { Settings } from '../core/settings/settings.ts';
+import { mostOf } from '../core/statistics.ts';
 import { DAY_MS, rfc3339 } from '../core/time.ts';
 import { makeUpload, type SentPart, type Upload } from '../core/upload.ts';
 import { InboxWriter, type Pacing } from '../storage/inbox-writer.ts';
@@ -40,8 +41,13 @@ export class Intake {
   /** Takes all the workloads' profiles or none, and resolves to each one's upload id once they are durable. */
   async accept(tenant: string, sent: { workload: string; parts: SentPart[] }[]): Promise<string[]> {
     const nowMs = this.runtime.now();
+    const oldestAgeMs = mostOf(
+      sent.flatMap(({ parts }) => parts),
+      ({ timeMs }) => nowMs - timeMs,
+    );
+    const retentionDays = await this.storage.retention.admittedDays(oldestAgeMs);
     const uploads = sent.map(({ workload, parts }) => {
-      for (const { timeMs } of parts) this.checkTime(timeMs, nowMs);
+      for (const { timeMs } of parts) this.checkTime(timeMs, nowMs, retentionDays);
       return makeUpload({ tenant, workload }, parts, nowMs);
     });
     for (const upload of uploads) await this.admit(upload);
@@ -68,8 +74,7 @@ export class Intake {
     this.instances.admit(upload);
   }
 
-  private checkTime(timeMs: number, nowMs: number): void {
-    const { retentionDays } = this.settings;
+  private checkTime(timeMs: number, nowMs: number, retentionDays: number): void {
     if (timeMs > nowMs + MOST_AHEAD_MS) {
       const cause = `The profile's time, ${rfc3339(timeMs)}, is more than an hour in the future.`;
       throw new Refusal('invalid', `${cause} Correct the sender's clock, or give the time with the upload.`);

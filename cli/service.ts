@@ -40,7 +40,8 @@ export async function startService(given: Settings, { role, listens }: ServiceOp
   const context = await openContext(settings, { ...pacing, onWritten });
   const { storage } = context;
   const app = await buildApp({ ...context, role: role === 'worker' ? 'worker' : 'api' });
-  await storage.check();
+  const { isNew } = await storage.check();
+  if (isNew) storage.runtime.log.info({ store: settings.store }, 'found no store, and made a new one');
   if (role !== 'worker') await warnOfHiddenTenants(context);
   if (listens) {
     await app.listen({ host: listenHostOf(settings), port: settings.port }).catch((error: NodeJS.ErrnoException) => {
