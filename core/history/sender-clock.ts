@@ -1,6 +1,6 @@
 // What the service knows of each sender's clock, from when its profiles arrive. An old file and a slow clock look alike
 // in one upload. They differ in pace: a clock keeps its lag, while a backfill brings hours in seconds.
-import { HOUR_MS, SECOND_MS, type TimeRange } from '../time.ts';
+import { HOUR_MS, MINUTE_MS, SECOND_MS, type TimeRange } from '../time.ts';
 
 /** A profile that is dated further ahead is refused. */
 export const MOST_AHEAD_MS = HOUR_MS;
@@ -11,6 +11,8 @@ const LATE_MS = 75 * SECOND_MS;
 /** A lag is believed once so many profiles, over so long, have kept it. */
 const PROOF = { profiles: 3, elapsedMs: 30 * SECOND_MS };
 const SPANS_KEPT = 4;
+/** A sender that was on pace this recently is still the same run of profiles. */
+const UNBROKEN_MS = 15 * MINUTE_MS;
 
 export interface Arrival {
   /** By the sender's clock. */
@@ -30,8 +32,11 @@ export interface SenderClock {
   arrivedMs: number;
   /** In the order of arrival. The clock has stepped between each two. */
   spans: ClockSpan[];
-  /** The latest profiles, if their lag is not that of the last span. */
-  trial?: ClockSpan & { profiles: number };
+  /**
+   * The latest profiles, if their lag is not that of the last span. `mayBeStep`: they came straight after it and are
+   * dated before its end, so the sender counts as alive until it is known whether its clock has stepped back.
+   */
+  trial?: ClockSpan & { profiles: number; mayBeStep?: true };
 }
 
 export interface Sender {
@@ -60,14 +65,16 @@ function spansAfter({ spans, trial }: SenderClock, arrival: Arrival): Omit<Sende
   const last = spans.at(-1);
   if (last && fits(lagMs, last.lagMs)) return { spans: spans.with(-1, { ...last, toMs: Math.max(last.toMs, timeMs) }) };
   if (!trial || !fits(lagMs, trial.lagMs)) {
-    return { spans, trial: { fromMs: timeMs, toMs: timeMs, lagMs, profiles: 1 } };
+    const mayBeStep = !trial && last && timeMs < last.toMs && receivedMs - (last.toMs + last.lagMs) <= UNBROKEN_MS;
+    return { spans, trial: { fromMs: timeMs, toMs: timeMs, lagMs, profiles: 1, mayBeStep: mayBeStep || undefined } };
   }
   if (timeMs <= trial.toMs) return { spans, trial };
-  const { profiles, ...span } = { ...trial, toMs: timeMs, profiles: trial.profiles + 1 };
+  const profiles = trial.profiles + 1;
   if (profiles < PROOF.profiles || elapsedMsOf(trial, arrival) < PROOF.elapsedMs || !keepsTo(trial, arrival)) {
-    return { spans, trial: { ...span, profiles } };
+    return { spans, trial: { ...trial, toMs: timeMs, profiles } };
   }
-  return { spans: [...spans, { ...span, lagMs: fits(span.lagMs, 0) ? 0 : span.lagMs }].slice(-SPANS_KEPT) };
+  const proven = { fromMs: trial.fromMs, toMs: timeMs, lagMs: fits(trial.lagMs, 0) ? 0 : trial.lagMs };
+  return { spans: [...spans, proven].slice(-SPANS_KEPT) };
 }
 
 const elapsedMsOf = ({ fromMs, lagMs }: ClockSpan, { receivedMs }: Arrival): number => receivedMs - (fromMs + lagMs);

@@ -29,13 +29,15 @@ export function onServiceClock(history: History, senders: readonly NamedSender[]
 
 function movedInstance(
   processes: ProcessHistory[],
-  { spans, arrivedMs }: SenderClock,
+  { spans, trial, arrivedMs }: SenderClock,
   endMs: number,
 ): ProcessHistory[] {
   const spansByProcess = new Map(processes.map((process) => [process, spansOf(process, spans)]));
   const lastMs = mostOf([...spansByProcess], ([{ toMs }, own]) => toMs + lagMsAt(own, toMs));
   // No profile was taken after it arrived. This holds a clock that is ahead from its very first profile.
-  const excessMs = Math.max(0, lastMs - Math.min(arrivedMs, endMs));
+  const overshootMs = lastMs - Math.min(arrivedMs, endMs);
+  const isStepping = trial?.mayBeStep && processes.some(({ toMs }) => toMs >= trial.fromMs);
+  const excessMs = isStepping ? overshootMs : Math.max(0, overshootMs);
   if (excessMs === 0 && spans.every(({ lagMs }) => lagMs === 0)) return processes;
   const copies = new Map<ProcessHistory, ProcessHistory>();
   for (const [process, own] of spansByProcess) {
