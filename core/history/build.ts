@@ -1,6 +1,6 @@
 import { type Block, typeIn } from '../block/block.ts';
 import { ALLOCATION_COUNT } from '../block/codec.ts';
-import { selectLanes, type Timeline } from '../query/timelines.ts';
+import { selectDistinctLanes, type Timeline } from '../query/timelines.ts';
 import { sourceKey } from '../source.ts';
 import type { Symbols } from '../symbols.ts';
 import { ALL_TIME, rangeOf, SECOND_MS } from '../time.ts';
@@ -44,7 +44,7 @@ function lanesOf(digest: Block): Spell[][] {
   const heapTrackOf = (timeline: Timeline): Track => trackOf(digest, timeline, timeline.type.name);
   const lanes =
     lanesByDigest.get(digest) ??
-    selectLanes([digest], ALL_TIME, HISTORY_TYPES).map((lane) => spellsOf(lane, heapTrackOf));
+    selectDistinctLanes([digest], ALL_TIME, HISTORY_TYPES).map((lane) => spellsOf(lane, heapTrackOf));
   lanesByDigest.set(digest, lanes);
   return lanes;
 }

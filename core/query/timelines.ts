@@ -1,8 +1,9 @@
 import { type Block, type Stream, typeIn } from '../block/block.ts';
 import { groupBy, obtain } from '../collections.ts';
+import { copiesAmong } from '../history/copies.ts';
 import type { SampleType } from '../sample-types.ts';
 import { instanceKey, matchesSource, PROFILE_LABEL, type Source, type SourceFilter, sourceKey } from '../source.ts';
-import type { TimeRange } from '../time.ts';
+import { rangeOf, type TimeRange } from '../time.ts';
 
 export interface Selection extends TimeRange, SourceFilter {}
 
@@ -10,6 +11,8 @@ export interface Selection extends TimeRange, SourceFilter {}
 export interface Run extends TimeRange {
   block: Block;
   stream: Stream;
+  /** It was sent under other labels than its stream's, and gives way to a profile of the same time. */
+  isCopy?: true;
 }
 
 /**
@@ -19,6 +22,8 @@ export interface Run extends TimeRange {
 export interface Lane extends TimeRange {
   instance: string;
   runs: Run[];
+  /** The ids of profiles that its timelines pass over. */
+  leftOut?: ReadonlySet<number>;
 }
 
 /** One lane's profiles of one sample type, in order of time and each once. The arrays run in parallel. */
@@ -43,8 +48,55 @@ function keyOf({ source }: Stream): string {
   return key;
 }
 
-/** Lanes with any of `types`, in an order that does not depend on how the points are spread over blocks. */
-export function selectLanes(blocks: readonly Block[], selection: Selection, types: readonly string[]): Lane[] {
+/**
+ * Lanes with any of `types`, in an order that does not depend on how the points are spread over blocks. Profiles that
+ * were uploaded again under other labels have lanes of their own.
+ */
+export const selectLanes = (blocks: readonly Block[], selection: Selection, types: readonly string[]): Lane[] =>
+  lanesOf(selectSources(blocks, selection, types));
+
+/** The same, but each profile is in one lane only, under the fullest labels that it was given. */
+export function selectDistinctLanes(blocks: readonly Block[], selection: Selection, types: readonly string[]): Lane[] {
+  const sources = selectSources(blocks, selection, types);
+  const senderOf = ([{ stream }]: Run[]): string =>
+    laneKey(stream.source) + JSON.stringify(stream.source.session ?? '');
+  return lanesOf([...groupBy(sources, senderOf).values()].flatMap((ofSender) => withCopiesJoined(ofSender, types)));
+}
+
+/** Takes the runs of each of a sender's sources, and joins those of sources that share profiles. */
+function withCopiesJoined(sources: Run[][], types: readonly string[]): Run[][] {
+  if (sources.length < 2) return sources;
+  const relabelled = new Map<Run[], Run[]>();
+  const families = new Map(sources.map((runs) => [runs, [runs]]));
+  for (const { original, copy } of copiesAmong(sources, types)) {
+    const [range, { source }] = [rangeOf(original), original[0].stream];
+    const runs = (relabelled.get(copy) ?? copy).flatMap((run) => (run.isCopy ? run : asCopy(run, range, source)));
+    relabelled.set(copy, runs);
+    const family = [...new Set([original, copy].flatMap((member) => families.get(member) ?? []))];
+    for (const member of family) families.set(member, family);
+  }
+  return [...new Set(families.values())].map((family) =>
+    family.flatMap((runs) => relabelled.get(runs) ?? runs).sort(inOrder),
+  );
+}
+
+/** Gives the part of a run that lies in the range to another source. */
+function asCopy(run: Run, range: TimeRange, { labels }: Source): Run[] {
+  const { block, stream, fromMs, toMs } = run;
+  const other = { ...stream, source: { ...stream.source, labels } };
+  const shared = { fromMs: Math.max(fromMs, range.fromMs), toMs: Math.min(toMs, range.toMs) };
+  const parts: Run[] = [
+    runOf(block, stream, { fromMs, toMs: Math.min(toMs, range.fromMs - 1) }),
+    { ...runOf(block, other, shared), isCopy: true },
+    runOf(block, stream, { fromMs: Math.max(fromMs, range.toMs + 1), toMs }),
+  ];
+  return parts.filter((part) => part.fromMs <= part.toMs);
+}
+
+const inOrder = (a: Run, b: Run): number => a.fromMs - b.fromMs || (keyOf(a.stream) < keyOf(b.stream) ? -1 : 1);
+
+/** The selected runs of each source, in order. */
+function selectSources(blocks: readonly Block[], selection: Selection, types: readonly string[]): Run[][] {
   const runs: Run[] = [];
   for (const block of blocks) {
     for (const stream of block.streams) {
@@ -53,13 +105,18 @@ export function selectLanes(blocks: readonly Block[], selection: Selection, type
       if (run.fromMs <= run.toMs) runs.push(run);
     }
   }
-  runs.sort((a, b) => a.fromMs - b.fromMs || (keyOf(a.stream) < keyOf(b.stream) ? -1 : 1));
+  return [...groupBy(runs.sort(inOrder), ({ stream }) => keyOf(stream)).values()];
+}
+
+const laneKey = (source: Source): string => instanceKey(source) + (source.labels[PROFILE_LABEL] ?? '');
+
+function lanesOf(sources: Run[][]): Lane[] {
   const lanesByInstance = new Map<string, Lane[]>();
-  for (const sourceRuns of groupBy(runs, ({ stream }) => keyOf(stream)).values()) {
+  for (const sourceRuns of sources.sort(([a], [b]) => inOrder(a, b))) {
     const { stream, fromMs } = sourceRuns[0];
     const { source } = stream;
     const toMs = sourceRuns.reduce((latest, run) => Math.max(latest, run.toMs), fromMs);
-    const lanes = obtain(lanesByInstance, instanceKey(source) + (source.labels[PROFILE_LABEL] ?? ''), () => []);
+    const lanes = obtain(lanesByInstance, laneKey(source), () => []);
     const ended = lanes.find((lane) => lane.toMs < fromMs);
     if (ended) Object.assign(ended, { toMs, runs: ended.runs.concat(sourceRuns) });
     else lanes.push({ instance: source.instance, fromMs, toMs, runs: sourceRuns });
@@ -88,11 +145,11 @@ export function timelineOf(lane: Lane, typeName: string): Timeline | undefined {
   let latestMs = Number.NEGATIVE_INFINITY;
   let isOrdered = true;
   for (const run of withType) {
-    const { timesMs } = run.block.points;
+    const { timesMs, ids } = run.block.points;
     const totals = run.block.totals(typeName);
     for (let point = run.stream.start; point < run.stream.end; point++) {
       const timeMs = timesMs[point];
-      if (timeMs < run.fromMs || timeMs > run.toMs) continue;
+      if (timeMs < run.fromMs || timeMs > run.toMs || lane.leftOut?.has(ids[point])) continue;
       isOrdered &&= timeMs > latestMs;
       latestMs = timeMs;
       timeline.timesMs.push(timeMs);
@@ -101,17 +158,22 @@ export function timelineOf(lane: Lane, typeName: string): Timeline | undefined {
       timeline.points.push(point);
     }
   }
+  if (timeline.timesMs.length === 0) return undefined;
   return isOrdered ? timeline : sortedAndCollapsed(timeline);
 }
 
 function sortedAndCollapsed(timeline: Timeline): Timeline {
   const { timesMs, runs, points } = timeline;
   const idOf = (index: number): number => runs[index].block.points.ids[points[index]];
-  const compare = (a: number, b: number): number => timesMs[a] - timesMs[b] || idOf(a) - idOf(b);
+  const rankOf = (index: number): number => (runs[index].isCopy ? 1 : 0);
+  const compare = (a: number, b: number): number =>
+    timesMs[a] - timesMs[b] || rankOf(a) - rankOf(b) || idOf(a) - idOf(b);
+  const repeats = (before: number, index: number): boolean =>
+    timesMs[before] === timesMs[index] && (runs[index].isCopy || idOf(before) === idOf(index));
   const order = timesMs.map((_, index) => index).sort(compare);
   return pick(
     timeline,
-    order.filter((index, rank) => rank === 0 || compare(order[rank - 1], index) !== 0),
+    order.filter((index, rank) => rank === 0 || !repeats(order[rank - 1], index)),
   );
 }
 
@@ -123,5 +185,5 @@ export function pick(timeline: Timeline, indexes: readonly number[]): Timeline {
 }
 
 export function selectTimelines(blocks: readonly Block[], selection: Selection, type: string): Timeline[] {
-  return selectLanes(blocks, selection, [type]).flatMap((lane) => timelineOf(lane, type) ?? []);
+  return selectDistinctLanes(blocks, selection, [type]).flatMap((lane) => timelineOf(lane, type) ?? []);
 }
