@@ -1,9 +1,10 @@
 // Replicas that send under one name. Their profiles cannot be sorted back into processes with any certainty, so the
 // spells in which they mingle are cut out of the lane, and what lies before and after is judged as usual.
 import { typeIn } from '../block/block.ts';
-import { type Lane, timelineOf } from '../query/timelines.ts';
+import { type Lane, type Timeline, timelineOf } from '../query/timelines.ts';
 import { sourceKey, UNNAMED_INSTANCE } from '../source.ts';
 import { MINUTE_MS } from '../time.ts';
+import { overtakenIn, tanglesIn } from './counters.ts';
 import { type History, LIVE_TYPES } from './history.ts';
 import { HISTORY_TYPES, type Lifetime, lifetimesOf } from './lifetimes.ts';
 import { alternations, counterFalls, overlaps, type Stretch, WINDOW } from './mixed-signs.ts';
@@ -21,7 +22,8 @@ export interface Spell extends Lifetime {
 }
 
 /** The lane's lifetimes, with the mixed spells in their places between them. */
-export function spellsOf(lane: Lane, trackOf?: Parameters<typeof lifetimesOf>[1]): Spell[] {
+export function spellsOf(whole: Lane, trackOf?: Parameters<typeof lifetimesOf>[1]): Spell[] {
+  const lane = withoutOvertaken(whole);
   const { timesMs = [], signs = [] } = signsIn(lane) ?? {};
   if (signs.length === 0) return lifetimesOf(lane, trackOf);
   const spells: Spell[] = [];
@@ -46,10 +48,26 @@ export function spellsOf(lane: Lane, trackOf?: Parameters<typeof lifetimesOf>[1]
   return spells;
 }
 
+function counterOf(lane: Lane): Timeline | undefined {
+  const isCounted = lane.runs.some(({ stream }) => typeIn(stream, 'alloc_space')?.kind === 'cumulative');
+  const counter = isCounted ? timelineOf(lane, 'alloc_space') : undefined;
+  return counter?.type.kind === 'cumulative' ? counter : undefined;
+}
+
+/** Where a clock has stepped back, only the later of the two passes over that time is kept. */
+function withoutOvertaken(lane: Lane): Lane {
+  const counter = counterOf(lane);
+  const ids = counter && overtakenIn(counter).map((i) => counter.runs[i].block.points.ids[counter.points[i]]);
+  return ids?.length ? { ...lane, leftOut: new Set(ids) } : lane;
+}
+
 /** The stretches of the lane's leading timeline that no one process could have sent, in order. */
 function signsIn(lane: Lane): { timesMs: number[]; signs: Stretch[] } | undefined {
   const isNamed = lane.instance !== UNNAMED_INSTANCE;
   if (lane.runs.some(({ stream }) => stream.source.session !== undefined)) return undefined;
+  const counter = counterOf(lane);
+  // Under a name, falls that come often are more likely a crash loop, so the counts must be seen to go on.
+  if (counter) return { timesMs: counter.timesMs, signs: isNamed ? tanglesIn(counter) : counterFalls(counter) };
   if (isNamed && !lane.runs.some(({ block, stream }) => block.points.durationsMs[stream.start] > 0)) return undefined;
   const type = LIVE_TYPES.find((name) => lane.runs.some(({ stream }) => typeIn(stream, name)));
   const gauge = type && timelineOf(lane, type);
@@ -58,8 +76,6 @@ function signsIn(lane: Lane): { timesMs: number[]; signs: Stretch[] } | undefine
   const durationsMs = points.map((point, index) => runs[index].block.points.durationsMs[point]);
   // A name is believed unless two kinds of sign agree, as they do for the workers of a Node cluster on one host.
   if (isNamed) return { timesMs, signs: overlaps(timesMs, durationsMs).length > 0 ? alternations(gauge) : [] };
-  const counter = timelineOf(lane, 'alloc_space');
-  if (counter?.type.kind === 'cumulative') return { timesMs: counter.timesMs, signs: counterFalls(counter) };
   return { timesMs, signs: durationsMs.some(Boolean) ? overlaps(timesMs, durationsMs) : alternations(gauge) };
 }
 
@@ -73,7 +89,7 @@ function grouped(signs: Stretch[]): Stretch[][] {
 }
 
 const clipped = (lane: Lane, fromMs: number, toMs: number): Lane => ({
-  instance: lane.instance,
+  ...lane,
   fromMs,
   toMs,
   runs: lane.runs.flatMap((run) => {
