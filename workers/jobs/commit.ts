@@ -12,8 +12,8 @@ export async function commitUploads(context: JobContext, all: Upload[]): Promise
   const [ref] = all;
   const distinct = [...new Map(all.map((upload) => [upload.id, upload])).values()];
   for (;;) {
-    const before = await manifests.read(ref);
-    const epoch = before?.epoch ?? 0;
+    const before = await manifests.open(ref);
+    const { epoch } = before;
     const packed = await packUploads(context, await notDeleted(context.storage, before, distinct), before);
     if (packed.blocks.length === 0) return undefined;
     const written = await Promise.all(

@@ -100,7 +100,7 @@ async function judged(
     for (const seen of examination.observed) {
       seen.diagnosis = await readCpuFunctions(storage.blocks, manifest, seen.diagnosis);
     }
-    const written = await storage.findings.update(manifest, change, 'replace damaged');
+    const written = await storage.findings.update(manifest, change);
     const isUnheard = written.findings.some(({ state, told }) => state === 'leak' && Object.keys(told).length === 0);
     if (isUnheard && !isPartial && written.mutes.length === 0 && routesOf(settings).length > 0) {
       const { tenant, workload } = manifest;
