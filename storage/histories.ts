@@ -5,7 +5,7 @@ import { sumOf } from '../core/statistics.ts';
 import { DAY_MS, dayOf, rangeOf } from '../core/time.ts';
 import { workloadPath } from '../core/workload.ts';
 import { cacheBytes } from './cache-size.ts';
-import { readCheckpoint, writeCheckpoint } from './checkpoints.ts';
+import { type Checkpoint, readCheckpoint, writeCheckpoint } from './checkpoints.ts';
 import { dataRevisionOf, type Manifest } from './manifest.ts';
 import { catchUp, entriesSince, fold, type LoadedHistory } from './read-history.ts';
 import type { Storage } from './storage.ts';
@@ -16,8 +16,6 @@ const JUDGED_DAYS = 14;
 const CACHE_BYTES = { worker: cacheBytes(128), api: cacheBytes(32) };
 /** A checkpoint is written once reading the blocks since the last would take this much, and more than it would. */
 const CHECKPOINT_RAW_BYTES = 16 * MIB;
-/** Symbols are never dropped one by one, so a history whose symbols outgrow this is read afresh. */
-const SYMBOL_BYTES = 48 * MIB;
 
 export interface CurrentHistory extends LoadedHistory {
   /** For `DetectOptions`. */
@@ -26,17 +24,19 @@ export interface CurrentHistory extends LoadedHistory {
   hasChanged: boolean;
 }
 
-interface Kept extends Omit<CurrentHistory, 'history' | 'hasChanged'> {
-  builder: HistoryBuilder;
-  dataRevision: number;
+interface Kept extends Omit<CurrentHistory, 'history' | 'hasChanged'>, Checkpoint {
   deletedAtMs?: number;
   checkpointRevision: number;
 }
+
+/** Stacks that were merged cannot be parted, so once their cause has left the range the history is read afresh. */
+const isOutdated = ({ coarseSinceMs }: Checkpoint, fromMs: number): boolean => (coarseSinceMs ?? fromMs) < fromMs;
 
 /** Keeps each workload's history between calls, so that their cost follows the new data. */
 export class Histories {
   private readonly kept: LRUCache<string, Kept>;
   private readonly judged = new Map<string, number>();
+  private readonly turns = new Map<string, Promise<unknown>>();
   private lastUsed: HistoryBuilder | undefined;
 
   /**
@@ -60,18 +60,31 @@ export class Histories {
     this.judged.set(workloadPath(manifest), dataRevisionOf(manifest.blocks));
   }
 
+  /** Callers for one workload take turns, so that its history is never built twice at once. */
   async current(manifest: Manifest): Promise<CurrentHistory> {
+    const path = workloadPath(manifest);
+    const update = (): Promise<CurrentHistory> => this.update(manifest);
+    const turn = this.turns.get(path)?.then(update, update) ?? update();
+    this.turns.set(path, turn);
+    try {
+      return await turn;
+    } finally {
+      if (this.turns.get(path) === turn) this.turns.delete(path);
+    }
+  }
+
+  private async update(manifest: Manifest): Promise<CurrentHistory> {
     const { storage } = this;
     const path = workloadPath(manifest);
     const stored = rangeOf(manifest.blocks);
     const fromMs = Math.max(dayOf(stored.fromMs), dayOf(stored.toMs) - JUDGED_DAYS) * DAY_MS;
-    // Taken out while it changes, so that a failure or a second caller never meets it half done.
+    // Taken out while it changes, so that a failure never leaves it half done.
     const cached = this.kept.get(path);
     this.kept.delete(path);
-    const isUsable =
-      cached && cached.deletedAtMs === manifest.deletedAtMs && cached.builder.symbols.sizeBytes < SYMBOL_BYTES;
+    const isUsable = cached && cached.deletedAtMs === manifest.deletedAtMs && !isOutdated(cached, fromMs);
     const kept = isUsable ? cached : await this.begin(manifest, fromMs, !cached);
     const { builder } = kept;
+    const { symbols } = builder;
     if (this.lastUsed !== builder) this.lastUsed?.rest();
     this.lastUsed = builder;
     builder.selection.fromMs = fromMs;
@@ -85,8 +98,10 @@ export class Histories {
     const saves =
       isWorker && kept.damaged.length === 0 && unsavedBytes > Math.max(CHECKPOINT_RAW_BYTES, 2 * builder.sizeBytes);
     const hasChanged = (await fold(storage, builder, isWorker && isUsable === true && !saves)) || !isUsable;
+    if (builder.symbols !== symbols) kept.memo = new Map();
+    if (builder.leastSamples > 0) kept.coarseSinceMs ??= stored.toMs;
     if (saves) {
-      await writeCheckpoint(storage.store, manifest, builder, dataRevision);
+      await writeCheckpoint(storage.store, manifest, kept);
       kept.checkpointRevision = dataRevision;
     }
     this.kept.set(path, kept);
@@ -97,11 +112,13 @@ export class Histories {
     const selection = { fromMs, toMs: Number.POSITIVE_INFINITY };
     const isLarge = sumOf(manifest.blocks, ({ rawBytes }) => rawBytes) > CHECKPOINT_RAW_BYTES;
     const checkpoint = mayResume && isLarge ? await readCheckpoint(this.storage.store, manifest, selection) : undefined;
-    const { builder, dataRevision } = checkpoint ?? { builder: new HistoryBuilder(selection), dataRevision: 0 };
+    const start =
+      checkpoint && !isOutdated(checkpoint, fromMs)
+        ? checkpoint
+        : { builder: new HistoryBuilder(selection), dataRevision: 0 };
     return {
-      builder,
-      dataRevision,
-      checkpointRevision: dataRevision,
+      ...start,
+      checkpointRevision: start.dataRevision,
       deletedAtMs: manifest.deletedAtMs,
       memo: new Map(),
       damaged: [],

@@ -54,7 +54,7 @@ export function catchUp(
     const unread = entriesSince(manifest, builder.selection, sinceRevision).sort((a, b) => a.fromMs - b.fromMs);
     const steps = batchesOf(unread, 'all', STEP_RAW_BYTES);
     for (const entries of steps) {
-      if (waitingBytes > WAITING_BYTES) {
+      if (waitingBytes > WAITING_BYTES || builder.isOverfull) {
         await fold(storage, builder, true);
         waitingBytes = 0;
       } else if (waitingBytes > 0) await storage.runtime.pause();

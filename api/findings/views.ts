@@ -12,7 +12,7 @@ import { entriesSince, type LoadedHistory, readHistory } from '../../storage/rea
 import { requireManifest } from '../../storage/snapshot.ts';
 import type { Storage } from '../../storage/storage.ts';
 import { inTurn } from '../limits/heavy-work.ts';
-import { checkCost, profileCount } from '../query/scan.ts';
+import { checkCost, isHeavy } from '../query/scan.ts';
 
 /** Ranges with more take turns. */
 const HEAVY_PROFILES = 100_000;
@@ -62,7 +62,7 @@ export class Views {
     const entries = selection ? entriesSince(known.manifest, selection, 0) : [];
     checkCost(entries, 'live');
     const judge = (): Promise<View> => this.judge(known, selection);
-    return profileCount(entries) <= HEAVY_PROFILES ? judge() : inTurn(judge);
+    return isHeavy(entries, HEAVY_PROFILES) ? inTurn(judge) : judge();
   }
 
   private async judge({ manifest, stored }: Known, selection?: Selection): Promise<View> {

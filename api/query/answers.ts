@@ -9,13 +9,12 @@ import type { Storage } from '../../storage/storage.ts';
 import { gzipped, sendGzipped } from '../compression.ts';
 import type { ApiContext, App } from '../context.ts';
 import { inTurn } from '../limits/heavy-work.ts';
-import { entriesIn, profileCount, type Scan, scanning, storedBytes } from './scan.ts';
-import { Merger } from './selected.ts';
+import { Merger } from './merger.ts';
+import { entriesIn, isHeavy, type Scan, scanning } from './scan.ts';
 
 const CACHE_BYTES = 16 * MIB;
-/** Queries above either size take turns. */
+/** A query of more takes its turn. */
 const HEAVY_PROFILES = 200_000;
-const HEAVY_BYTES = 8 * MIB;
 
 export type QueryRoutes = (app: App, context: ApiContext, answers: Answers) => void;
 
@@ -27,15 +26,21 @@ interface Question {
   parameters: unknown;
 }
 
+interface Answer {
+  /** Gzipped. */
+  bytes: Buffer;
+  warnings: string[];
+}
+
 /** Answers queries, and keeps the replies. Blocks never change, so the same question of the same blocks has one answer. */
 export class Answers {
   readonly merger = new Merger();
-  private readonly cache = new LRUCache<string, Buffer>({
+  private readonly cache = new LRUCache<string, Answer>({
     maxSize: CACHE_BYTES,
     // The next round of a live workload outdates its answers anyway.
     ttl: MINUTE_MS,
     ttlAutopurge: true,
-    sizeCalculation: (bytes) => bytes.length + 256,
+    sizeCalculation: ({ bytes }) => bytes.length + 256,
   });
 
   constructor(private readonly storage: Storage) {}
@@ -46,7 +51,9 @@ export class Answers {
     question: Question,
     query: (scan: Scan) => Promise<Omit<Body, 'warnings'>>,
   ): Promise<FastifyReply> {
-    const bytes = await this.gzip(reply, question, query, (body, warnings) => JSON.stringify({ ...body, warnings }));
+    const { bytes } = await this.gzip(reply, question, query, (body, warnings) =>
+      JSON.stringify({ ...body, warnings }),
+    );
     return sendGzipped(reply.type('application/json; charset=utf-8'), bytes);
   }
 
@@ -55,20 +62,20 @@ export class Answers {
     { manifest, ranges, parameters }: Question,
     query: (scan: Scan) => Promise<Result>,
     encode: (result: Result, warnings: string[]) => string | Uint8Array,
-  ): Promise<Buffer> {
+  ): Promise<Answer> {
     const entries = ranges.flatMap((range) => entriesIn(manifest, range));
     const names = entries.map(({ name }) => name);
     const key = hash('sha256', JSON.stringify([request.routeOptions.url, workloadPath(manifest), parameters, names]));
-    const answer = async (): Promise<Buffer> => {
-      const { result, warnings } = await scanning(this.storage, manifest, query);
+    const answer = async (): Promise<Answer> => {
+      const { result, warnings, isWhole } = await scanning(this.storage, manifest, query);
       const bytes = gzipped(encode(result, warnings));
       // A block that was missing may be restored.
-      if (warnings.length === 0) this.cache.set(key, bytes);
-      return bytes;
+      if (isWhole) this.cache.set(key, { bytes, warnings });
+      return { bytes, warnings };
     };
     const cached = this.cache.get(key);
     if (cached) return cached;
-    if (profileCount(entries) <= HEAVY_PROFILES && storedBytes(entries, 'all') <= HEAVY_BYTES) return answer();
+    if (!isHeavy(entries, HEAVY_PROFILES)) return answer();
     return inTurn(() => this.cache.get(key) ?? answer());
   }
 }

@@ -9,8 +9,9 @@ import { PROBLEMS } from '../problems.ts';
 import { PprofLinkReply } from '../schemas/replies.ts';
 import { parseSelector, SelectorParameters } from '../schemas/selector.ts';
 import type { QueryRoutes } from './answers.ts';
+import type { Merger } from './merger.ts';
 import type { Scan } from './scan.ts';
-import type { Merger, Selector } from './selected.ts';
+import type { Selector } from './selected.ts';
 
 const PPROF_TYPE = 'application/octet-stream';
 const WARNING_HEADER = 'tidemark-warning';
@@ -23,7 +24,8 @@ const schema = {
   querystring: Type.Object(SelectorParameters),
   response: {
     200: {
-      description: 'A gzipped pprof. A `Tidemark-Warning` header names any damaged block that it leaves out.',
+      description:
+        'A gzipped pprof. A `Tidemark-Warning` header names any damaged block that it leaves out, and says when light calls are merged.',
       content: { [PPROF_TYPE]: { schema: Type.Unsafe<Buffer>({ type: 'string', format: 'binary' }) } },
     },
     ...PROBLEMS,
@@ -66,15 +68,13 @@ export const pprofRoutes: QueryRoutes = (app, { storage, runtime }, answers) => 
   app.get('/v1/pprof', { schema, compress: false, config: { scope: 'read' } }, async ({ tenant, query }, reply) => {
     const manifest = await requireManifest(storage, { tenant, workload: query.workload });
     const selector = parseSelector(query, manifest, runtime.now());
-    const bytes = await answers.gzip(
+    const { bytes, warnings } = await answers.gzip(
       reply,
       { manifest, ranges: [selector], parameters: selector },
       (scan) => readPprof(answers.merger, scan, selector),
-      (pprof, warnings) => {
-        if (warnings.length > 0) reply.header(WARNING_HEADER, warnings.slice(0, WARNINGS_SENT).map(printable));
-        return pprof;
-      },
+      (pprof) => pprof,
     );
+    if (warnings.length > 0) reply.header(WARNING_HEADER, warnings.slice(0, WARNINGS_SENT).map(printable));
     const name = `${query.workload}.${selector.type.name}`.replace(/[^\w.-]+/g, '_');
     return reply.type(PPROF_TYPE).header('content-disposition', `attachment; filename="${name}.pb.gz"`).send(bytes);
   });

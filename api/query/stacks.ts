@@ -15,8 +15,9 @@ import { timeParameter } from '../schemas/parameters.ts';
 import { DiffReply, FlameGraphReply, TopReply } from '../schemas/replies.ts';
 import { parseSelector, SelectorParameters } from '../schemas/selector.ts';
 import type { QueryRoutes } from './answers.ts';
+import type { Merger } from './merger.ts';
 import type { Scan } from './scan.ts';
-import type { Merger, Selector } from './selected.ts';
+import type { Selector } from './selected.ts';
 
 const DEFAULT_NODES = 8192;
 

@@ -1,11 +1,14 @@
-import { type Block, typesOf } from '../block/block.ts';
+import type { Block } from '../block/block.ts';
+import { briefSource } from '../coarse/brief-source.ts';
+import { blockWith, coarseBlock } from '../coarse/coarse-block.ts';
+import { entriesOf, fitted, fullnessOf } from '../coarse/history-size.ts';
 import { groupBy, obtain } from '../collections.ts';
 import { MIB } from '../limits.ts';
 import type { Selection } from '../query/timelines.ts';
-import { instanceKey } from '../source.ts';
+import { instanceKey, matchesSource } from '../source.ts';
 import { sumOf } from '../statistics.ts';
-import { SymbolBuilder } from '../symbols.ts';
-import { DAY_MS, HOUR_MS } from '../time.ts';
+import { SymbolBuilder, type Symbols } from '../symbols.ts';
+import { DAY_MS, HOUR_MS, type TimeRange } from '../time.ts';
 import { historyFrom, processesOf } from './build.ts';
 import { digestOf } from './digest.ts';
 import type { History, ProcessHistory } from './history.ts';
@@ -18,6 +21,8 @@ const FINE_INSTANCES = 128;
 const COARSEST = 4;
 /** Of instances not seen in the history's last day, the newest are kept: enough to know past warm-ups and deaths. */
 const GONE_INSTANCES = 100;
+/** And so many of those not seen in its last hour, since each hour may bring thousands of new names. */
+const SILENT_INSTANCES = 5000;
 /** Of packed digests, how many bytes may be unpacked at a time. */
 const OPEN_BYTES = 2 * MIB;
 /** An unpacked digest has spare room in each column, however small it is. */
@@ -26,14 +31,28 @@ const LEAST_OPEN_BYTES = 4096;
 const BYTES_PER_POINT = 150;
 const BYTES_PER_ENTRY = 12;
 
+/** Stacks that hold less are the first to be merged. A leak needs eight samples to count. */
+const FINEST_SAMPLES = 2;
+const COARSER_BY = 4;
+/** A rebuild leaves room, so that the next is not due at once. */
+const REBUILT_FULLNESS = 0.75;
+
+interface Packed {
+  packed: Buffer;
+  entries: number;
+}
+
 interface Instance {
   packed?: Buffer;
+  entries: number;
   processes: ProcessHistory[];
   /** Newer profiles, which are not yet in `packed`. */
   waiting: Block[];
   lastSeenMs: number;
   hasNews: boolean;
 }
+
+const blankInstance = (): Instance => ({ entries: 0, processes: [], waiting: [], lastSeenMs: 0, hasNews: false });
 
 /**
  * A workload's history, kept up block by block. Each instance has its own digest, which is rebuilt only when it has
@@ -45,25 +64,35 @@ export class HistoryBuilder {
   private openBytes = 0;
   private newestMs = Number.NEGATIVE_INFINITY;
 
-  /** `selection.fromMs` may move on later. `digests` are those of an earlier builder, over these symbols. */
+  /**
+   * `selection.fromMs` may move on later. The other arguments are those of an earlier builder. `symbols` and
+   * `leastSamples` change when stacks are merged, and the second is zero until then.
+   */
   constructor(
     readonly selection: Selection,
-    readonly symbols = new SymbolBuilder(),
+    public symbols = new SymbolBuilder(),
     digests: readonly Buffer[] = [],
+    public leastSamples = 0,
   ) {
     for (const packed of digests) {
-      const processes = this.processesIn(packed);
-      const { streams, points } = this.open(packed);
-      const lastSeenMs = points.timesMs.reduce((a, b) => Math.max(a, b));
-      this.instances.set(instanceKey(streams[0].source), {
-        packed,
-        processes,
-        waiting: [],
-        lastSeenMs,
-        hasNews: false,
-      });
+      const digest = this.open(packed, symbols);
+      const lastSeenMs = digest.points.timesMs.reduce((a, b) => Math.max(a, b));
+      const instance: Instance = { ...blankInstance(), lastSeenMs };
+      this.instances.set(instanceKey(digest.streams[0].source), instance);
+      if (fitted(digest) !== digest) instance.waiting.push(digest);
+      else this.store(instance, { packed, entries: entriesOf(digest) });
       this.newestMs = Math.max(this.newestMs, lastSeenMs);
     }
+  }
+
+  /** Whether the next fold must make room. Until then, each block that is added takes more memory. */
+  get isOverfull(): boolean {
+    return (
+      fullnessOf(
+        this.symbols,
+        sumOf([...this.instances.values()], ({ entries }) => entries),
+      ) > 1
+    );
   }
 
   get sizeBytes(): number {
@@ -81,13 +110,13 @@ export class HistoryBuilder {
    * that was added before counts once.
    */
   add(blocks: readonly Block[]): number {
-    const recent = digestOf(blocks, this.selection, { symbols: this.symbols });
+    const recent = digestOf(
+      blocks.map((block) => this.selected(block)),
+      this.range,
+      { symbols: this.symbols },
+    );
     for (const [key, streams] of groupBy(recent.streams, ({ source }) => instanceKey(source))) {
-      const instance = obtain(
-        this.instances,
-        key,
-        (): Instance => ({ processes: [], waiting: [], lastSeenMs: 0, hasNews: false }),
-      );
+      const instance = obtain(this.instances, key, blankInstance);
       const own = { ...recent, streams };
       const running = instance.processes.at(-1);
       instance.waiting.push(own);
@@ -100,10 +129,7 @@ export class HistoryBuilder {
       this.newestMs = Math.max(this.newestMs, instance.lastSeenMs);
     }
     this.dropGone();
-    return (
-      sumOf(typesOf(recent), ({ name }) => recent.column(name).stacks.length) * BYTES_PER_ENTRY +
-      recent.points.ids.length * BYTES_PER_POINT
-    );
+    return entriesOf(recent) * BYTES_PER_ENTRY + recent.points.ids.length * BYTES_PER_POINT;
   }
 
   /**
@@ -113,22 +139,21 @@ export class HistoryBuilder {
   *fold(paced: boolean): Generator<void> {
     const fleet = [...this.instances.values()].filter(({ lastSeenMs }) => lastSeenMs > this.newestMs - HOUR_MS).length;
     const coarseness = Math.min(COARSEST, 2 ** Math.max(0, Math.ceil(Math.log2(fleet / FINE_INSTANCES))));
+    if (this.isOverfull) return yield* this.rebuild(coarseness);
     for (const [key, instance] of this.instances) {
-      const { packed, waiting, hasNews, processes } = instance;
+      const { waiting, hasNews, processes } = instance;
       const running = processes.at(-1);
       if (
         waiting.length === 0 ||
         (paced && !hasNews && running && this.newestMs - running.toMs < patienceMsOf(running))
       )
         continue;
-      const digest = digestOf(packed ? [this.open(packed), ...waiting] : waiting, this.selection, {
-        symbols: this.symbols,
-        coarseness,
-      });
+      const digest = fitted(digestOf(this.partsOf(instance), this.range, { symbols: this.symbols, coarseness }));
+      if (!digest) return yield* this.rebuild(coarseness);
       if (digest.streams.length === 0) this.instances.delete(key);
-      const next = packDigest(digest);
-      this.keepOpen(next, digest);
-      Object.assign(instance, { packed: next, processes: this.processesIn(next), waiting: [], hasNews: false });
+      const packed = packDigest(digest);
+      this.keepOpen(packed, digest);
+      this.store(instance, { packed, entries: entriesOf(digest) });
       yield;
     }
   }
@@ -144,7 +169,7 @@ export class HistoryBuilder {
         place === known.length - 1 ? Object.assign(copy, { toMs: lastSeenMs }) : copy,
       );
     });
-    return historyFrom(this.symbols, processes);
+    return { ...historyFrom(this.symbols, processes), leastSamplesApart: this.leastSamples || undefined };
   }
 
   /** Those that are folded, for a later builder. */
@@ -158,13 +183,63 @@ export class HistoryBuilder {
     this.openBytes = 0;
   }
 
-  // Apart from `fold`, so that the processes' closures hold the packed digest and nothing else.
-  private processesIn(packed: Buffer): ProcessHistory[] {
-    return processesOf(() => this.open(packed));
+  /** Sources are selected once, as they are added. */
+  private get range(): TimeRange {
+    return { fromMs: this.selection.fromMs, toMs: this.selection.toMs };
   }
 
-  private open(packed: Buffer): Block {
-    return this.opened.get(packed) ?? this.keepOpen(packed, unpackDigest(packed, this.symbols));
+  private selected(block: Block): Block {
+    const streams = block.streams
+      .filter(({ source }) => matchesSource(source, this.selection))
+      .map((stream) => ({ ...stream, source: briefSource(stream.source) }));
+    return coarseBlock(blockWith(block, { streams }), this.leastSamples, this.symbols);
+  }
+
+  private partsOf({ packed, waiting }: Instance): Block[] {
+    return packed ? [this.open(packed, this.symbols), ...waiting] : waiting;
+  }
+
+  /**
+   * Folds every instance into new symbols, which sheds the stacks that were thinned away. If that leaves too little
+   * room, ever heavier stacks are merged, in the whole history at once.
+   */
+  private *rebuild(coarseness: number): Generator<void> {
+    for (let least = this.leastSamples; ; least = least * COARSER_BY || FINEST_SAMPLES) {
+      const symbols = new SymbolBuilder();
+      const rebuilt = new Map<string, Packed | undefined>();
+      let allEntries = 0;
+      for (const [key, instance] of this.instances) {
+        const own = digestOf(this.partsOf(instance), this.range, { coarseness });
+        yield;
+        const digest = fitted(digestOf([coarseBlock(own, least, symbols)], this.range, { symbols, coarseness }));
+        allEntries += digest ? entriesOf(digest) : 0;
+        // At infinity one stack is left, so the loop ends.
+        if (!digest || (fullnessOf(symbols, allEntries) > REBUILT_FULLNESS && Number.isFinite(least))) break;
+        rebuilt.set(
+          key,
+          digest.streams.length > 0 ? { packed: packDigest(digest), entries: entriesOf(digest) } : undefined,
+        );
+      }
+      if (rebuilt.size < this.instances.size) continue;
+      [this.symbols, this.leastSamples] = [symbols, least];
+      for (const [key, packed] of rebuilt) {
+        if (packed) this.store(this.instances.get(key) as Instance, packed);
+        else this.instances.delete(key);
+        yield;
+      }
+      return;
+    }
+  }
+
+  // Apart from `fold`, so that the processes' closures hold the packed digest, its symbols and nothing else.
+  private store(instance: Instance, { packed, entries }: Packed): void {
+    const { symbols } = this;
+    const processes = processesOf(() => this.open(packed, symbols));
+    Object.assign(instance, { packed, entries, processes, waiting: [], hasNews: false });
+  }
+
+  private open(packed: Buffer, symbols: Symbols): Block {
+    return this.opened.get(packed) ?? this.keepOpen(packed, unpackDigest(packed, symbols));
   }
 
   private keepOpen(packed: Buffer, digest: Block): Block {
@@ -175,12 +250,15 @@ export class HistoryBuilder {
   }
 
   private dropGone(): void {
-    const gone = [...this.instances].filter(
-      ([, { lastSeenMs }]) => lastSeenMs < Math.max(this.selection.fromMs, this.newestMs - DAY_MS),
-    );
+    this.keepNewest(this.selection.fromMs, 0);
+    this.keepNewest(this.newestMs - DAY_MS, GONE_INSTANCES);
+    this.keepNewest(this.newestMs - HOUR_MS, SILENT_INSTANCES);
+  }
+
+  /** Of the instances last seen before a time, keeps so many. */
+  private keepNewest(beforeMs: number, count: number): void {
+    const gone = [...this.instances].filter(([, { lastSeenMs }]) => lastSeenMs < beforeMs);
     gone.sort(([, a], [, b]) => b.lastSeenMs - a.lastSeenMs);
-    for (const [rank, [key, { lastSeenMs }]] of gone.entries()) {
-      if (rank >= GONE_INSTANCES || lastSeenMs < this.selection.fromMs) this.instances.delete(key);
-    }
+    for (const [key] of gone.slice(count)) this.instances.delete(key);
   }
 }

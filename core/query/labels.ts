@@ -2,6 +2,7 @@ import { type Block, typeIn } from '../block/block.ts';
 import { compareText, obtain } from '../collections.ts';
 import { matchesSource } from '../source.ts';
 import type { TimeRange } from '../time.ts';
+import { LabelBudget } from './label-budget.ts';
 import { BY_INSTANCE } from './series.ts';
 import type { Selection } from './timelines.ts';
 
@@ -13,6 +14,7 @@ export interface LabelValue extends TimeRange {
 /** The labels of the selected profiles. The instance counts as one. */
 export class LabelIndex {
   private readonly byName = new Map<string, Map<string, LabelValue>>();
+  private readonly budget = new LabelBudget();
 
   constructor(
     private readonly selection: Selection,
@@ -31,6 +33,7 @@ export class LabelIndex {
       const [fromMs, toMs] = [timesMs[0], timesMs[timesMs.length - 1]];
       for (const [name, value] of Object.entries({ ...stream.source.labels, [BY_INSTANCE]: stream.source.instance })) {
         const values = obtain(this.byName, name, () => new Map<string, LabelValue>());
+        if (!values.has(value)) this.budget.spend(value.length);
         const seen = obtain(values, value, () => ({ value, fromMs, toMs }));
         seen.fromMs = Math.min(seen.fromMs, fromMs);
         seen.toMs = Math.max(seen.toMs, toMs);

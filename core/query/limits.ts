@@ -5,9 +5,13 @@ export const QUERY_LIMITS = {
   /** In the blocks that the range touches. The manifest tells both before anything is read. */
   scannedProfiles: 30_000_000,
   scannedBytes: 512 * MIB,
+  unpackedBytes: 4096 * MIB,
   selectedProfiles: 1_500_000,
-  /** Distinct stack prefixes in a merged profile. */
-  stackNodes: 2_000_000,
+  /** Of the selected instances' names and labels. */
+  labelBytes: 48 * MIB,
+  /** Memory for a merged profile's names and calls, and for writing it as pprof. Past either, light calls are merged. */
+  symbolBytes: 48 * MIB,
+  pprofBytes: 96 * MIB,
   seriesPoints: 100_000,
   flameGraphNodes: 100_000,
 } as const;

@@ -36,3 +36,21 @@ export function wholeSamples(
   walk(symbols.nodeParents, symbols.nodeCount, visit, { compare, isKept: (node) => isUsed[node] === 1 });
   return { stacks: Int32Array.from(stacks), values: Float64Array.from(wholes) };
 }
+
+/** About how much memory it takes to write the stacks as pprof, whose writer has an object for everything. */
+export function pprofCostBytes(symbols: Symbols, values: Float64Array): number {
+  const BYTES = { frame: 700, node: 120, sample: 200, call: 16 };
+  const { nodeCount, nodeParents, nodeFrames, frameCount } = symbols;
+  const isUsed = nodesInUse(symbols, [values]);
+  const depths = new Int32Array(nodeCount);
+  const isFrameUsed = new Uint8Array(frameCount);
+  let bytes = 0;
+  for (let node = 1; node < nodeCount; node++) {
+    if (!isUsed[node]) continue;
+    depths[node] = depths[nodeParents[node]] + 1;
+    bytes += BYTES.node + (isFrameUsed[nodeFrames[node]] ? 0 : BYTES.frame);
+    if (values[node] > 0) bytes += BYTES.sample + BYTES.call * depths[node];
+    isFrameUsed[nodeFrames[node]] = 1;
+  }
+  return bytes;
+}

@@ -1,8 +1,12 @@
+import { typesOf } from '../../core/block/block.ts';
+import { mergeBlocks } from '../../core/block/merge.ts';
 import { SymbolBuilder } from '../../core/symbols.ts';
 import { DAY_MS, MINUTE_MS } from '../../core/time.ts';
 import { packBlock } from '../../storage/blocks.ts';
 import { openStorage } from '../../storage/storage.ts';
 import { systemRuntime } from '../../storage/system-runtime.ts';
+import { blockOf } from '../support/profiles.ts';
+import { generatedAt, LIVE_HEAP, rowsWith } from './large-profiles.ts';
 
 const TICKS = DAY_MS / MINUTE_MS;
 const STACKS = 200;
@@ -37,19 +41,49 @@ function dayOf(startMs, firstInstance, instances) {
 }
 
 /** Writes a workload's blocks directly, since uploading a million profiles would take most of an hour. */
-export async function writeWorkload(store, workload, { instances, days }) {
+async function writeBlocks(store, workload, made) {
   const storage = await openStorage({ store }, systemRuntime({ logLevel: 'warn' }));
   const ref = { tenant: 'default', workload };
-  const todayMs = Date.now() - (Date.now() % DAY_MS);
-  const blocks = [];
-  for (let day = days; day > 0; day--) {
-    for (let first = 0; first < instances; first += 20) {
-      const { bytes, facts } = packBlock(
-        dayOf(todayMs - day * DAY_MS, first, Math.min(20, instances - first)),
-        'quick',
-      );
-      blocks.push({ ...facts, name: await storage.blocks.write(ref, 0, bytes), dataRevision: 1 });
+  const written = { blocks: [], sampleTypes: [] };
+  for (const block of made) {
+    const { bytes, facts } = packBlock(block, 'quick');
+    written.blocks.push({ ...facts, name: await storage.blocks.write(ref, 0, bytes), dataRevision: 1 });
+    written.sampleTypes = typesOf(block);
+  }
+  await storage.manifests.update(ref, (manifest) => ({ ...manifest, ...written }));
+}
+
+const midnightBefore = (days) => (Math.floor(Date.now() / DAY_MS) - days) * DAY_MS;
+
+export function writeWorkload(store, workload, { instances, days }) {
+  function* blocks() {
+    for (let day = days; day > 0; day--) {
+      for (let first = 0; first < instances; first += 20) {
+        yield dayOf(midnightBefore(day), first, Math.min(20, instances - first));
+      }
     }
   }
-  await storage.manifests.update(ref, (manifest) => ({ ...manifest, blocks, sampleTypes: [TYPE] }));
+  return writeBlocks(store, workload, blocks());
+}
+
+/** From yesterday on, a profile a minute with 2,000 new names and a leak, in blocks as large as compaction makes. */
+export function writeGeneratedNames(store, workload, profiles) {
+  const BLOCK_PROFILES = 90;
+  function* blocks() {
+    for (let first = 0; first < profiles; first += BLOCK_PROFILES) {
+      const symbols = new SymbolBuilder();
+      const profileAt = (tick) =>
+        blockOf(
+          LIVE_HEAP,
+          rowsWith(2000, generatedAt(tick), tick),
+          { timeMs: midnightBefore(1) + tick * MINUTE_MS },
+          symbols,
+        );
+      yield mergeBlocks(
+        Array.from({ length: BLOCK_PROFILES }, (_, tick) => profileAt(first + tick)),
+        { symbols },
+      );
+    }
+  }
+  return writeBlocks(store, workload, blocks());
 }

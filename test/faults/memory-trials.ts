@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { zipSync } from 'fflate';
@@ -8,14 +9,15 @@ import pMap from 'p-map';
 import { FILE_LIMITS } from '../../core/formats/limits.ts';
 import { LIMITS, MIB } from '../../core/limits.ts';
 import { QUERY_LIMITS } from '../../core/query/limits.ts';
-import { DAY_MS } from '../../core/time.ts';
-import { scratchFolder } from '../support/processes.ts';
-import { heapUploads } from '../support/profiles.ts';
-import { largePprof } from './large-profiles.ts';
-import { writeWorkload } from './large-stores.ts';
+import { DAY_MS, MINUTE_MS } from '../../core/time.ts';
+import { ROOT, scratchFolder } from '../support/processes.ts';
+import { heapUploads, LEAK_SITE, pprofOf } from '../support/profiles.ts';
+import { generatedAt, LIVE_HEAP, largePprof, rowsWith } from './large-profiles.ts';
+import { writeGeneratedNames, writeWorkload } from './large-stores.ts';
 import { eventually, startRole } from './roles.ts';
 
 const CAP_MIB = 512;
+const STARTED_MS = Date.now();
 /** The heap that Node gives itself in a container of that size, and the limit that it then reports. */
 const AS_IN_A_CONTAINER = [
   '--max-old-space-size=256',
@@ -39,7 +41,52 @@ const realistic = () =>
     stackOf: (n) => Array.from({ length: 20 }, (_, up) => ((n >> up) * 2654435761 + up) % 6000),
   });
 
-/** Each is given `send(count, parallel, body, queryOf)` the service's URL, and its `store` with `ask(path)`. */
+const minutesAgo = (minutes) => STARTED_MS - minutes * MINUTE_MS;
+
+/** Asks every route that reads profiles, all at once, and returns the workload's verdict. */
+async function askAll(ask) {
+  const selector = 'workload=w&sampleType=inuse_space&from=now-3d&to=now';
+  const routes = ['series', 'top', 'flamegraph', 'diff', 'pprof', 'labels'];
+  const [verdict] = await Promise.all([
+    ask('/v1/regressions?workload=w'),
+    ask('/v1/regressions?workload=w&from=now-3d&to=now'),
+    ask('/v1/workloads'),
+    ask(`/v1/series?${selector}&function=main.serve`),
+    ...routes.map((route) => ask(`/v1/${route}?${selector}`)),
+  ]);
+  return JSON.parse(verdict);
+}
+
+const assertLeakFound = ({ regressions }) =>
+  assert.deepEqual(
+    regressions.map(({ verdict, callSite }) => [verdict, callSite.function]),
+    [['leak', LEAK_SITE]],
+  );
+
+/** Processes of half an hour, twenty at a time, each with 2,000 addresses of its own. */
+const ofAddresses =
+  (processes) =>
+  async (send, _url, { ask, stored }) => {
+    const TICKS = 15;
+    const processOf = (n) => Math.floor(n / TICKS);
+    const bodyOf = (n) => {
+      const stackOf = (call) => `0x7f${processOf(n)}000;0x7f${processOf(n)}a${call % 50};0x7f${processOf(n)}b${call}`;
+      return pprofOf(LIVE_HEAP, rowsWith(2000, stackOf));
+    };
+    const time = (n) => minutesAgo(Math.floor((processes - processOf(n) + 19) / 20) * 30 - 2 * (n % TICKS));
+    await send(processes * TICKS, 8, bodyOf, (n) => ({
+      workload: 'w',
+      instance: `pod-${processOf(n)}`,
+      time: time(n),
+    }));
+    await stored();
+    assert.deepEqual(JSON.parse(await ask('/v1/regressions?workload=w')).regressions, []);
+  };
+
+/**
+ * Each is given `send(count, parallel, body or bodyOf, queryOf)`, the service's URL, and its `store` with `ask(path)`
+ * and `stored()`.
+ */
 export const MEMORY_TRIALS = {
   async 'body size'(send) {
     const body = largePprof({ samples: 100, functions: 3900, nameLength: 4096, stackOf: (n) => [n] });
@@ -94,6 +141,40 @@ export const MEMORY_TRIALS = {
     await Promise.all(routes.map((route) => ask(`/v1/${route}?${within(days)}`)));
     await ask(`/v1/top?${within(days + 1)}`);
   },
+  async 'new names'(send, _url, { ask, stored }) {
+    const count = 1080;
+    const bodyOf = (tick) => pprofOf(LIVE_HEAP, rowsWith(2000, generatedAt(tick), tick));
+    await send(count, 4, bodyOf, (tick) => ({ workload: 'w', time: minutesAgo(count - tick) }));
+    await stored();
+    assertLeakFound(JSON.parse(await ask('/v1/regressions?workload=w')));
+  },
+  async 'stored names'(send, _url, { store, ask }) {
+    await writeGeneratedNames(store, 'w', 720);
+    // A profile that cannot show a leak, which has the worker judge at the same time.
+    await send(1, 1, pprofOf(['samples/count'], { 'main.main': 1 }));
+    assertLeakFound(await askAll(ask));
+  },
+  addresses: ofAddresses(100),
+  'twice the addresses': ofAddresses(200),
+  async 'labelled fleet'(send, _url, { ask, stored }) {
+    const labelsOf = (pod) => Array.from({ length: 7 }, (_, n) => ['label', `l${n}=${String(pod).padEnd(2000, 'x')}`]);
+    await send(3 * 2000, 32, SMALL, (n) => [['workload', 'w'], ['instance', `pod-${n % 2000}`], ...labelsOf(n % 2000)]);
+    await stored();
+    await askAll(ask);
+  },
+  'long sample type': (send) => send(3, 3, (n) => pprofOf([`${String(n).repeat(20e6)}/bytes`], { 'main.main': 1 })),
+  async brackets(send, _url, { ask, stored }) {
+    const bodyOf = (tick) =>
+      pprofOf(
+        LIVE_HEAP,
+        rowsWith(1, () => `main.f${'['.repeat(100_000)}`, tick),
+      );
+    await send(60, 4, bodyOf, (tick) => ({ workload: 'w', time: minutesAgo(60 - tick) }));
+    await stored();
+    assertLeakFound(await askAll(ask));
+  },
+  'damaged zstd': (send) =>
+    send(2, 2, Buffer.concat([readFileSync(join(ROOT, 'test/fixtures/files/endless.zst')), Buffer.alloc(300_000)])),
   async 'slow clients'(send, url) {
     const sockets = [];
     for (let n = 0; n < 2000; n++) {
@@ -107,6 +188,22 @@ export const MEMORY_TRIALS = {
   },
 };
 
+/** Sends another workload's profiles one after another until it is told to stop, and gives their longest waits. */
+async function bystander(url, isOver) {
+  const waits = { replyMs: 0, storedMs: 0 };
+  while (!isOver()) {
+    const sentMs = Date.now();
+    const reply = await fetch(`${url}/v1/profiles?workload=bystander&time=${sentMs}`, { method: 'POST', body: SMALL });
+    const { id } = await reply.json();
+    waits.replyMs = Math.max(waits.replyMs, Date.now() - sentMs);
+    assert.equal(reply.status, 202, 'another workload was refused');
+    do await sleep(1000);
+    while ((await (await fetch(`${url}/v1/uploads/${id}`)).json()).status === 'pending');
+    waits.storedMs = Math.max(waits.storedMs, Date.now() - sentMs);
+  }
+  return waits;
+}
+
 /** Runs one trial against an API and worker in one process, which must store what it took and stay under the cap. */
 export async function tryCapped(name) {
   const env = { TIDEMARK_STORE: scratchFolder(), TIDEMARK_FLUSH_SECONDS: '', NODE_OPTIONS: AS_IN_A_CONTAINER };
@@ -116,21 +213,37 @@ export async function tryCapped(name) {
   let timeMs = Date.now() - 12 * 3_600_000;
   const ask = async (path, init) => {
     const reply = await fetch(url + path, init);
-    const [limit = ''] = /limit of [\d,]+/.exec(await reply.text()) ?? [];
+    const text = await reply.text();
+    const [limit = ''] = /limit of [\d,]+/.exec(text) ?? [];
     const outcome = `${reply.status} ${limit}`.trim();
     replies[outcome] = (replies[outcome] ?? 0) + 1;
+    return text;
   };
   const send = (count, parallel, body, queryOf = () => ({ workload: 'w' })) => {
     const sendOne = (n) => {
       timeMs += 1000;
-      return ask(`/v1/profiles?time=${timeMs}&${new URLSearchParams(queryOf(n))}`, { method: 'POST', body });
+      const query = new URLSearchParams(queryOf(n));
+      if (!query.has('time')) query.set('time', String(timeMs));
+      return ask(`/v1/profiles?${query}`, { method: 'POST', body: typeof body === 'function' ? body(n) : body });
     };
     return pMap(Array(count).keys(), sendOne, { concurrency: parallel });
   };
+  const status = async () => (await fetch(`${url}/v1/status`)).json();
+  // The bystander has one upload on its way at a time.
+  const stored = (others = 1) =>
+    eventually('no upload is pending', async () => (await status()).pendingUploads <= others);
+  let isOver = false;
+  const trial = async () => {
+    try {
+      await MEMORY_TRIALS[name](send, url, { store: env.TIDEMARK_STORE, ask, stored });
+      await stored();
+    } finally {
+      isOver = true;
+    }
+  };
   try {
-    await MEMORY_TRIALS[name](send, url, { store: env.TIDEMARK_STORE, ask });
-    const status = async () => (await fetch(`${url}/v1/status`)).json();
-    await eventually('no upload is pending', async () => (await status()).pendingUploads === 0);
+    const [others] = await Promise.all([bystander(url, () => isOver), trial()]);
+    await stored(0);
     const cpuTicks = () =>
       readProcess('stat')
         .split(' ')
@@ -142,7 +255,13 @@ export async function tryCapped(name) {
       return cpuTicks() - before < 3;
     });
     const peakMib = Math.round(/VmHWM:\s+(\d+)/.exec(readProcess('status'))[1] / 1024);
-    const result = { peakMib, cpuSeconds: cpuTicks() / 100, replies, rejected: (await status()).rejectedUploads };
+    const result = {
+      peakMib,
+      cpuSeconds: cpuTicks() / 100,
+      others,
+      replies,
+      rejected: (await status()).rejectedUploads,
+    };
     assert.ok(peakMib < CAP_MIB && !server.stderr.includes('"level":"error"'), JSON.stringify(result));
     return result;
   } catch (error) {

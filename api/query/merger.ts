@@ -1,0 +1,164 @@
+import { LRUCache } from 'lru-cache';
+import { scopeOf } from '../../core/block/block.ts';
+import { OTHER } from '../../core/coarse/coarse-stacks.ts';
+import { MIB } from '../../core/limits.ts';
+import { BlockSums } from '../../core/query/block-sums.ts';
+import { CoarseSums, type Term } from '../../core/query/coarse-sums.ts';
+import { stacksThrough } from '../../core/query/focus.ts';
+import { QUERY_LIMITS } from '../../core/query/limits.ts';
+import { MergedProfile } from '../../core/query/merged-profile.ts';
+import { pprofCostBytes } from '../../core/query/samples.ts';
+import type { Timeline } from '../../core/query/timelines.ts';
+import { type Meaning, partsPerUnit, weigh } from '../../core/query/weights.ts';
+import type { FrameDetail, SymbolBuilder, Symbols } from '../../core/symbols.ts';
+import { workloadPath } from '../../core/workload.ts';
+import type { BlockEntry } from '../../storage/manifest.ts';
+import { checkCost, entriesIn, type Scan, storedBytes } from './scan.ts';
+import { type Selector, select } from './selected.ts';
+
+/** Up to this much stays in the cache between the two passes of a merge, so the first fetches for both. */
+const PREFETCH_BYTES = 8 * MIB;
+
+const CACHE_BYTES = 32 * MIB;
+
+/** A coarse answer keeps the calls that hold this share of some block or, if those are too many, a larger one. */
+const FINEST_SHARE = 1 / 4096;
+const COARSER_BY = 4;
+const COARSE_SYMBOL_BYTES = 8 * MIB;
+
+interface Merged {
+  /** For each stack, in `partsPerUnit` of the type's unit. */
+  values: Float64Array;
+  meaning: Meaning;
+  timelines: Timeline[];
+}
+
+interface Merges {
+  symbols: Symbols;
+  merges: Merged[];
+}
+
+/** How much each profile counts, which depends on all that are selected and so is found before any stack is read. */
+interface Plan extends Omit<Merged, 'values'> {
+  selector: Selector;
+  divisor: number;
+  /** The blocks that count, each with a function that gives the weights of its points. */
+  blocks: Map<BlockEntry, () => Float64Array>;
+}
+
+/** Merges selections of one sample type, and keeps each block's part of the work for the next query. */
+export class Merger {
+  private readonly cache = new LRUCache<string, BlockSums>({ maxSize: CACHE_BYTES });
+
+  async merge(scan: Scan, selectors: Selector[], detail: FrameDetail): Promise<Merges> {
+    for (;;) {
+      const plans: Plan[] = [];
+      for (const selector of selectors) plans.push(await planOf(scan, selector));
+      const damagedBefore = scan.damaged.length;
+      const merges = (await this.exactly(scan, plans, detail)) ?? (await coarsely(scan, plans, detail));
+      // Otherwise the weights counted on a block that turned out to be damaged.
+      if (scan.damaged.length === damagedBefore) return merges;
+    }
+  }
+
+  /** Undefined when the stacks are too many. */
+  private async exactly(scan: Scan, plans: Plan[], detail: FrameDetail): Promise<Merges | undefined> {
+    const { type } = plans[0].selector;
+    const key = `${workloadPath(scan.manifest)}/${detail}/${type.name}`;
+    const cached = this.cache.get(key);
+    const sums = cached ?? new BlockSums(type, detail, CACHE_BYTES / 4);
+    const { symbols } = sums;
+    const isFull = (): boolean => symbols.sizeBytes > QUERY_LIMITS.symbolBytes;
+    const merges: Merged[] = [];
+    for (const plan of plans) {
+      const merged = new MergedProfile();
+      const unknown: Plan['blocks'] = new Map();
+      for (const [entry, weightsOf] of plan.blocks) {
+        const sum = sums.recall(entry.name, weightsOf());
+        if (sum) merged.add(sum, symbols.nodeCount);
+        else unknown.set(entry, weightsOf);
+      }
+      try {
+        await eachTerm(scan, { ...plan, blocks: unknown }, isFull, ({ block, weights }, { name }) =>
+          merged.add(sums.take(name, block, weights), symbols.nodeCount),
+        );
+      } finally {
+        // Setting the same value again would not change its size.
+        this.cache.delete(key);
+        if (!isFull()) this.cache.set(key, sums, { size: sums.sizeBytes });
+      }
+      // The stacks of earlier queries must not count against this one.
+      if (isFull()) return cached && this.exactly(scan, plans, detail);
+      const { focus } = plan.selector;
+      merges.push(mergedOf(plan, merged, focus === undefined ? undefined : stacksThrough(symbols, focus)));
+    }
+    return writable(symbols, merges, detail);
+  }
+}
+
+async function coarsely(scan: Scan, plans: Plan[], detail: FrameDetail): Promise<Merges> {
+  for (let share = FINEST_SHARE; ; share *= COARSER_BY) {
+    const sums = new CoarseSums(plans[0].selector.type, detail);
+    const { symbols } = sums;
+    const isFull = (): boolean => symbols.sizeBytes > COARSE_SYMBOL_BYTES;
+    for (const plan of plans) await eachTerm(scan, plan, isFull, (term) => sums.admit(term, share));
+    if (isFull()) continue;
+    const merges: Merged[] = [];
+    for (const plan of plans) {
+      const merged = new MergedProfile();
+      await eachTerm(
+        scan,
+        plan,
+        () => false,
+        (term) => merged.add(sums.take(term), symbols.nodeCount),
+      );
+      merges.push(mergedOf(plan, merged));
+    }
+    const result = writable(symbols, merges, detail);
+    if (!result) continue;
+    scan.warnings.add(
+      `The selection of ${scan.manifest.workload} has too many distinct calls to show, so those under ` +
+        `${(100 * share).toPrecision(1)}% are merged as ${OTHER}. For all of them, shorten the range or name an instance.`,
+    );
+    return result;
+  }
+}
+
+/** Only a pprof has lines, and it takes far more memory to write than a table or a flame graph. */
+function writable(symbols: SymbolBuilder, merges: Merged[], detail: FrameDetail): Merges | undefined {
+  const isTooCostly = detail === 'lines' && pprofCostBytes(symbols, merges[0].values) > QUERY_LIMITS.pprofBytes;
+  return isTooCostly ? undefined : { symbols, merges };
+}
+
+async function planOf(scan: Scan, selector: Selector): Promise<Plan> {
+  const depth = scopeOf(selector.type);
+  const entries = entriesIn(scan.manifest, selector, selector.type.name);
+  checkCost(entries, depth);
+  const firstDepth = storedBytes(entries, depth) <= PREFETCH_BYTES ? depth : 'points';
+  const { timelines, outlines } = await select(scan, selector, firstDepth);
+  const { meaning, weights, divisor } = weigh(timelines, selector.type);
+  const blocks: Plan['blocks'] = new Map();
+  for (const [entry, outline] of outlines) {
+    const ofOutline = weights.get(outline);
+    if (ofOutline?.some((weight) => weight !== 0)) blocks.set(entry, () => outline.scatter(ofOutline));
+  }
+  return { selector, timelines, meaning, divisor, blocks };
+}
+
+function eachTerm(
+  scan: Scan,
+  { selector: { type, focus }, blocks }: Plan,
+  isDone: () => boolean,
+  visit: (term: Term, entry: BlockEntry) => void,
+): Promise<void> {
+  return scan.each(
+    [...blocks.keys()],
+    scopeOf(type),
+    (block, entry) => visit({ block, weights: (blocks.get(entry) as () => Float64Array)(), focus }, entry),
+    isDone,
+  );
+}
+
+function mergedOf({ selector, divisor, meaning, timelines }: Plan, merged: MergedProfile, isKept?: Uint8Array): Merged {
+  return { values: merged.values(partsPerUnit(selector.type), divisor, isKept), meaning, timelines };
+}

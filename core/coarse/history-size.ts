@@ -1,0 +1,52 @@
+// How large a history may be. The detector holds a value for each stack and time and a call for each frame of each stack.
+import { type Block, typesOf } from '../block/block.ts';
+import { ALLOCATION_COUNT } from '../block/codec.ts';
+import { LIVE_TYPES } from '../history/history.ts';
+import { MIB } from '../limits.ts';
+import { sumOf } from '../statistics.ts';
+import { ROOT, type SymbolBuilder } from '../symbols.ts';
+import { blockWith, emptyColumn } from './coarse-block.ts';
+
+export const MOST_SYMBOL_BYTES = 16 * MIB;
+/** In all digests, where each takes a byte or two. */
+const MOST_ENTRIES = 40_000_000;
+
+/** 32 MB for one sample type of one process. */
+const MOST_VALUES = 4_000_000;
+/** Thinning leaves a process fewer points than this. A digest with more has several processes. */
+const MOST_POINTS = 512;
+/** A stack's own objects take as much memory as this many values. */
+const VALUES_PER_STACK = 64;
+const MOST_CALLS = 1_000_000;
+
+export const entriesOf = (digest: Block): number =>
+  sumOf(typesOf(digest), ({ name }) => digest.column(name).stacks.length);
+
+/** Above 1, a history is too large. */
+export const fullnessOf = (symbols: SymbolBuilder, entries: number): number =>
+  Math.max(symbols.sizeBytes / MOST_SYMBOL_BYTES, entries / MOST_ENTRIES);
+
+/** One instance's digest, if need be without its allocation counts, or undefined when even then it is too broad. */
+export function fitted(digest: Block): Block | undefined {
+  if (!isTooBroad(digest, [...LIVE_TYPES, ALLOCATION_COUNT])) return digest;
+  if (isTooBroad(digest, LIVE_TYPES)) return undefined;
+  const empty = emptyColumn(digest);
+  return blockWith(digest, { column: (type) => (type === ALLOCATION_COUNT ? empty : digest.column(type)) });
+}
+
+function isTooBroad(digest: Block, types: readonly string[]): boolean {
+  const { nodeCount, nodeParents } = digest.symbols('live');
+  const isSeen = new Uint8Array(nodeCount);
+  let stacksLeft = MOST_VALUES / (Math.min(digest.points.timesMs.length, MOST_POINTS) + VALUES_PER_STACK);
+  let callsLeft = MOST_CALLS;
+  for (const { name } of typesOf(digest).filter((type) => types.includes(type.name))) {
+    const { stacks } = digest.column(name);
+    for (let entry = 0; entry < stacks.length; entry++) {
+      if (isSeen[stacks[entry]]) continue;
+      isSeen[stacks[entry]] = 1;
+      for (let node = stacks[entry]; node !== ROOT; node = nodeParents[node]) callsLeft--;
+      if (--stacksLeft < 0 || callsLeft < 0) return true;
+    }
+  }
+  return false;
+}
