@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { HistoryBuilder } from '../core/history/history-builder.ts';
+import { MOST_AHEAD_MS } from '../core/history/sender-clock.ts';
 import { MIB } from '../core/limits.ts';
 import { sumOf } from '../core/statistics.ts';
-import { DAY_MS, dayOf, rangeOf } from '../core/time.ts';
+import { DAY_MS, dayOf, rangeOf, type TimeRange } from '../core/time.ts';
 import { workloadPath } from '../core/workload.ts';
 import { cacheBytes } from './cache-size.ts';
 import { type Checkpoint, readCheckpoint, writeCheckpoint } from './checkpoints.ts';
@@ -29,8 +30,12 @@ interface Kept extends Omit<CurrentHistory, 'history' | 'hasChanged'>, Checkpoin
   checkpointRevision: number;
 }
 
-/** Stacks that were merged cannot be parted, so once their cause has left the range the history is read afresh. */
-const isOutdated = ({ coarseSinceMs }: Checkpoint, fromMs: number): boolean => (coarseSinceMs ?? fromMs) < fromMs;
+/**
+ * Merged stacks cannot be parted, nor profiles taken out. So a history is read afresh once what made it coarse has
+ * left the range, or when it reaches past the range.
+ */
+const isOutdated = ({ builder, coarseSinceMs }: Checkpoint, { fromMs, toMs }: TimeRange): boolean =>
+  (coarseSinceMs ?? fromMs) < fromMs || builder.newestMs > toMs;
 
 /** Keeps each workload's history between calls, so that their cost follows the new data. */
 export class Histories {
@@ -76,18 +81,21 @@ export class Histories {
   private async update(manifest: Manifest): Promise<CurrentHistory> {
     const { storage } = this;
     const path = workloadPath(manifest);
-    const stored = rangeOf(manifest.blocks);
+    // Later profiles were taken in while the service's own clock was ahead, and must not carry the range off.
+    const toMs = Math.max(storage.runtime.now(), manifest.arrivedMs ?? 0) + MOST_AHEAD_MS;
+    const stored = rangeOf(manifest.blocks.filter((entry) => entry.fromMs <= toMs));
     const fromMs = Math.max(dayOf(stored.fromMs), dayOf(stored.toMs) - JUDGED_DAYS) * DAY_MS;
+    const range = { fromMs, toMs };
     // Taken out while it changes, so that a failure never leaves it half done.
     const cached = this.kept.get(path);
     this.kept.delete(path);
-    const isUsable = cached && cached.deletedAtMs === manifest.deletedAtMs && !isOutdated(cached, fromMs);
-    const kept = isUsable ? cached : await this.begin(manifest, fromMs, !cached);
+    const isUsable = cached && cached.deletedAtMs === manifest.deletedAtMs && !isOutdated(cached, range);
+    const kept = isUsable ? cached : await this.begin(manifest, range, !cached);
     const { builder } = kept;
     const { symbols } = builder;
     if (this.lastUsed !== builder) this.lastUsed?.rest();
     this.lastUsed = builder;
-    builder.selection.fromMs = fromMs;
+    Object.assign(builder.selection, range);
 
     const { damaged, dataRevision } = await catchUp(storage, manifest, builder, kept.dataRevision);
     const isListed = ({ name }: { name: string }): boolean => manifest.blocks.some((block) => block.name === name);
@@ -108,12 +116,11 @@ export class Histories {
     return { history: builder.history(), memo: kept.memo, damaged: kept.damaged, hasChanged };
   }
 
-  private async begin(manifest: Manifest, fromMs: number, mayResume: boolean): Promise<Kept> {
-    const selection = { fromMs, toMs: Number.POSITIVE_INFINITY };
+  private async begin(manifest: Manifest, selection: TimeRange, mayResume: boolean): Promise<Kept> {
     const isLarge = sumOf(manifest.blocks, ({ rawBytes }) => rawBytes) > CHECKPOINT_RAW_BYTES;
     const checkpoint = mayResume && isLarge ? await readCheckpoint(this.storage.store, manifest, selection) : undefined;
     const start =
-      checkpoint && !isOutdated(checkpoint, fromMs)
+      checkpoint && !isOutdated(checkpoint, selection)
         ? checkpoint
         : { builder: new HistoryBuilder(selection), dataRevision: 0 };
     return {

@@ -33,6 +33,7 @@ function fewInstances(newestFirst: InstanceEntry[]): InstanceEntry[] {
 
 /** No upload may bring a longer name now, and no query could spell one. */
 const isShort = (text: string): boolean => text.length <= LIMITS.nameLength;
+const isNamedShortly = ({ name, unit }: SampleType): boolean => isShort(name) && isShort(unit);
 
 /** The manifest without what it has no room for, all of which stays in the blocks. */
 export function trimmed(manifest: Manifest): Manifest {
@@ -40,7 +41,7 @@ export function trimmed(manifest: Manifest): Manifest {
   return {
     ...manifest,
     instances: fewInstances(instances),
-    sampleTypes: sampleTypes.filter(({ name, unit }) => isShort(name) && isShort(unit)),
+    sampleTypes: sampleTypes.filter(isNamedShortly),
     blocks: blocks.map((entry) =>
       entry.types.every(isShort) ? entry : { ...entry, types: entry.types.filter(isShort) },
     ),
@@ -49,7 +50,7 @@ export function trimmed(manifest: Manifest): Manifest {
 
 /** Whether an earlier release left so much in it that trimming is worth a write of its own. */
 export const isOversized = ({ instances, sampleTypes }: Manifest): boolean =>
-  JSON.stringify([instances, sampleTypes]).length > 2 * MIB;
+  !sampleTypes.every(isNamedShortly) || JSON.stringify(instances).length > 2 * MIB;
 
 /** Admits a round's profiles one by one, and refuses those that the workload's manifest has no room for. */
 export class Room {

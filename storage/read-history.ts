@@ -49,6 +49,7 @@ export function catchUp(
   isOnce = true,
 ): Promise<Pick<LoadedBlocks, 'damaged'> & { dataRevision: number }> {
   return readConsistently(storage, first, async (manifest) => {
+    builder.senders = manifest.instances;
     const damaged: LoadedBlocks['damaged'] = [];
     let waitingBytes = 0;
     const unread = entriesSince(manifest, builder.selection, sinceRevision).sort((a, b) => a.fromMs - b.fromMs);

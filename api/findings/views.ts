@@ -11,6 +11,7 @@ import type { Manifest } from '../../storage/manifest.ts';
 import { entriesSince, type LoadedHistory, readHistory } from '../../storage/read-history.ts';
 import { requireManifest } from '../../storage/snapshot.ts';
 import type { Storage } from '../../storage/storage.ts';
+import { refuseIfJudgingKills } from '../failures/health.ts';
 import { inTurn } from '../limits/heavy-work.ts';
 import { checkCost, isHeavy } from '../query/scan.ts';
 
@@ -67,6 +68,7 @@ export class Views {
 
   private async judge({ manifest, stored }: Known, selection?: Selection): Promise<View> {
     const { storage } = this;
+    await refuseIfJudgingKills(storage, manifest);
     const nowMs = storage.runtime.now();
     const { memoryLimitBytes, warmUps } = stored;
     const { history, damaged, ...remembered } = selection

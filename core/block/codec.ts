@@ -4,6 +4,7 @@ import { crc32 } from 'node:zlib';
 import { obtain } from '../collections.ts';
 import { DamagedObject, NewerFormat } from '../errors.ts';
 import { MIB } from '../limits.ts';
+import { shortened } from '../shorten.ts';
 import type { Symbols } from '../symbols.ts';
 import { type Block, type Column, type Points, type Stream, type SymbolScope, typesOf } from './block.ts';
 import { decodeColumn, encodeColumn } from './column-codec.ts';
@@ -157,7 +158,8 @@ function readSections(bytes: Buffer, isWhole: boolean): Map<string, Section> {
   const table = new VarintReader(tableBytes);
   const sections = new Map<string, Section>();
   for (let left = table.count(); left > 0; left--) {
-    const name = table.blob().toString();
+    const stored = table.blob().toString();
+    const name = stored.startsWith('column:') ? `column:${shortened(stored.slice('column:'.length))}` : stored;
     const [length, rawBytes, checksum] = [table.uint(), table.below(LARGEST_SECTION_BYTES), table.uint()];
     const body = bytes.subarray(at, at + length);
     at += length;

@@ -1,5 +1,6 @@
 import { obtain } from '../collections.ts';
 import { DamagedObject } from '../errors.ts';
+import { shortened } from '../shorten.ts';
 import { type Block, type Points, type Stream, typesOf } from './block.ts';
 import { VarintReader, VarintWriter } from './varints.ts';
 
@@ -91,7 +92,9 @@ function decodeStreams(json: string, pointCount: number): Stream[] {
       const isWhole = Number.isInteger(count) && count > 0 && typeof source.instance === 'string' && source.labels;
       if (!isWhole || !types.every(({ name }) => typeof name === 'string')) throw new TypeError();
       end += count;
-      return { source, types, period, start: end - count, end };
+      // Version 1 stores may have names of any length.
+      const short = types.map(({ name, unit, kind }) => ({ name: shortened(name), unit: shortened(unit), kind }));
+      return { source, types: short, period, start: end - count, end };
     });
   } catch {
     throw new DamagedObject('its list of streams is malformed');

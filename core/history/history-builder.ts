@@ -14,6 +14,8 @@ import { digestOf } from './digest.ts';
 import type { History, ProcessHistory } from './history.ts';
 import { holdsNews, patienceMsOf } from './news.ts';
 import { packDigest, unpackDigest } from './packed-digest.ts';
+import { lastHeardMsOf } from './sender-clock.ts';
+import { type NamedSender, onServiceClock } from './service-time.ts';
 
 /** Beyond this many running instances each gets a coarser digest, so that memory grows far more slowly than the fleet. */
 const FINE_INSTANCES = 128;
@@ -62,7 +64,9 @@ export class HistoryBuilder {
   private readonly instances = new Map<string, Instance>();
   private readonly opened = new Map<Buffer, Block>();
   private openBytes = 0;
-  private newestMs = Number.NEGATIVE_INFINITY;
+  newestMs = Number.NEGATIVE_INFINITY;
+  /** What is known of the instances' clocks. Digests keep the senders' own times. */
+  senders: readonly NamedSender[] = [];
 
   /**
    * `selection.fromMs` may move on later. The other arguments are those of an earlier builder. `symbols` and
@@ -169,7 +173,8 @@ export class HistoryBuilder {
         place === known.length - 1 ? Object.assign(copy, { toMs: lastSeenMs }) : copy,
       );
     });
-    return { ...historyFrom(this.symbols, processes), leastSamplesApart: this.leastSamples || undefined };
+    const history = { ...historyFrom(this.symbols, processes), leastSamplesApart: this.leastSamples || undefined };
+    return onServiceClock(history, this.senders, this.selection.toMs);
   }
 
   /** Those that are folded, for a later builder. */
@@ -251,13 +256,19 @@ export class HistoryBuilder {
 
   private dropGone(): void {
     this.keepNewest(this.selection.fromMs, 0);
-    this.keepNewest(this.newestMs - DAY_MS, GONE_INSTANCES);
-    this.keepNewest(this.newestMs - HOUR_MS, SILENT_INSTANCES);
+    // An instance with a slow clock is not gone.
+    const heardMs = new Map(
+      this.senders.filter(({ clock }) => clock).map((one) => [instanceKey(one), lastHeardMsOf(one)]),
+    );
+    this.keepNewest(this.newestMs - DAY_MS, GONE_INSTANCES, heardMs);
+    this.keepNewest(this.newestMs - HOUR_MS, SILENT_INSTANCES, heardMs);
   }
 
   /** Of the instances last seen before a time, keeps so many. */
-  private keepNewest(beforeMs: number, count: number): void {
-    const gone = [...this.instances].filter(([, { lastSeenMs }]) => lastSeenMs < beforeMs);
+  private keepNewest(beforeMs: number, count: number, heardMs?: Map<string, number>): void {
+    const gone = [...this.instances].filter(
+      ([key, { lastSeenMs }]) => Math.max(lastSeenMs, heardMs?.get(key) ?? 0) < beforeMs,
+    );
     gone.sort(([, a], [, b]) => b.lastSeenMs - a.lastSeenMs);
     for (const [key] of gone.slice(count)) this.instances.delete(key);
   }

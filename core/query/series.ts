@@ -1,5 +1,6 @@
 import { compareText, obtain } from '../collections.ts';
 import { Refusal } from '../errors.ts';
+import { eachIncrease, FROM_ZERO } from '../history/increases.ts';
 import type { SampleType } from '../sample-types.ts';
 import { instanceKey, type Labels, type Source, sortedLabels } from '../source.ts';
 import { sumOf } from '../statistics.ts';
@@ -8,7 +9,7 @@ import { cadencesOf, eachHold, type Interval, stretchesOf, unionOf } from './hol
 import { QUERY_LIMITS } from './limits.ts';
 import { outlineAt, valueAt } from './outline.ts';
 import type { Run, Timeline } from './timelines.ts';
-import { eachIncrease, FROM_ZERO, isInstant, partsPerUnit } from './weights.ts';
+import { isInstant, partsPerUnit } from './weights.ts';
 
 export const BY_INSTANCE = 'instance';
 export const BY_WORKLOAD = 'workload';

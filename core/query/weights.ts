@@ -1,6 +1,5 @@
-import { typeIn } from '../block/block.ts';
 import { obtain } from '../collections.ts';
-import { isOtherProcess } from '../history/lifetimes.ts';
+import { eachIncrease, FROM_ZERO } from '../history/increases.ts';
 import type { SampleType } from '../sample-types.ts';
 import { eachHold, stretchesOf, unionOf } from './holds.ts';
 import { type Outline, outlineAt } from './outline.ts';
@@ -57,24 +56,4 @@ export function weigh(timelines: readonly Timeline[], type: SampleType): Weighti
   }
   const coveredMs = unionOf(stretches).reduce((sum, { startMs, endMs }) => sum + endMs - startMs, 0);
   return { meaning: 'average', weights, divisor: coveredMs || 1 };
-}
-
-export const FROM_ZERO = -1;
-
-/**
- * Calls `visit` for each profile of a counter that tells of an increase, with the profile to subtract from it. A delta
- * and the first profile after a restart count from zero. The first cumulative profile is only a baseline.
- */
-export function eachIncrease({ type, runs, totals }: Timeline, visit: (index: number, base: number) => void): void {
-  let base: number | undefined;
-  let isDelta = false;
-  for (let i = 0; i < runs.length; i++) {
-    if (i === 0 || runs[i] !== runs[i - 1]) isDelta = typeIn(runs[i].stream, type.name)?.kind === 'delta';
-    if (isDelta) visit(i, FROM_ZERO);
-    else if (base !== undefined) {
-      const isReplaced = runs[i] !== runs[base] && isOtherProcess(runs[base].stream.source, runs[i].stream.source);
-      visit(i, isReplaced || totals[i] < totals[base] ? FROM_ZERO : base);
-    }
-    if (!isDelta) base = i;
-  }
 }

@@ -44,6 +44,7 @@ function dayOf(startMs, firstInstance, instances) {
 async function writeBlocks(store, workload, made) {
   const storage = await openStorage({ store }, systemRuntime({ logLevel: 'warn' }));
   const ref = { tenant: 'default', workload };
+  await storage.manifests.open(ref);
   const written = { blocks: [], sampleTypes: [] };
   for (const block of made) {
     const { bytes, facts } = packBlock(block, 'quick');
