@@ -127,6 +127,7 @@ test.each([
 ])('a trial that is stuck (%s) is stopped at its limit', async (death, limits, cause) => {
   const service = await inProcess();
   const ref = { tenant: 'default', workload: 'poison' };
+  await service.storage.manifests.open(ref);
   const [{ body: bytes }] = heapUploads({ ...ref, count: 1 });
   const part = { format: 'pprof', bytes, source: { instance: 'a', labels: {} }, timeMs: Date.now() };
   const task = { ...ref, kind: 'aggregate', uploads: [makeUpload(ref, [part], Date.now())] };

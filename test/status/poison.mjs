@@ -17,6 +17,6 @@ const DEATHS = {
 
 const { stringify } = JSON;
 JSON.stringify = (value, ...rest) => {
-  if (value?.workload === 'poison' && value.revision && value[field]) DEATHS[death]();
+  if (value?.workload === 'poison' && value.revision && value[field]?.length > 0) DEATHS[death]();
   return stringify(value, ...rest);
 };
