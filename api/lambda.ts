@@ -2,6 +2,7 @@ import awsLambdaFastify from '@fastify/aws-lambda';
 import type { APIGatewayProxyStructuredResultV2, Context, LambdaFunctionURLEvent } from 'aws-lambda';
 import { readSettings } from '../core/settings/settings.ts';
 import { fromSecretSettings } from '../storage/secret-settings.ts';
+import { warnOfHiddenTenants } from './access/hidden-tenants.ts';
 import { buildApp } from './app.ts';
 import { openContext } from './open-context.ts';
 import { PROBLEM_TYPE, problemDocument } from './problems.ts';
@@ -21,7 +22,8 @@ const proxyFor = fromSecretSettings(async (environment, domainName: string) => {
   const app = await buildApp(context);
   const proxy = awsLambdaFastify(app, { enforceBase64: () => true, decorateRequest: false });
   await Promise.all([context.storage.check(), app.ready()]);
-  return proxy;
+  await warnOfHiddenTenants(context);
+  return { app, proxy };
 });
 
 /** The API behind a function URL. */
@@ -29,10 +31,11 @@ export async function handler(
   event: LambdaFunctionURLEvent,
   invocation: Context,
 ): Promise<APIGatewayProxyStructuredResultV2> {
-  const proxy = await proxyFor(event.requestContext.domainName);
+  const { app, proxy } = await proxyFor(event.requestContext.domainName);
   // Lambda joins repeated parameters with commas, which a label may hold too, so the query goes in as it was sent.
   const rawPath = event.rawQueryString ? `${event.rawPath}?${event.rawQueryString}` : event.rawPath;
   const reply = await proxy({ ...event, rawPath, queryStringParameters: undefined }, invocation);
+  await app.refusals.writeIfDue();
   return reply.body.length * 0.75 > REPLY_BYTES ? tooLarge() : reply;
 }
 

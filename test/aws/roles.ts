@@ -1,15 +1,19 @@
 import { S3Client } from '@aws-sdk/client-s3';
+import { groupBy } from '../../core/collections.ts';
 
 /** Temporary MinIO credentials that allow only a role's grants on one store, from its STS AssumeRole call. */
 export async function asRole({ clientConfig }, store, grants) {
   const { endpoint } = clientConfig;
   const folder = store.slice('s3://'.length);
-  const allow = (action, Resource) => ({ Effect: 'Allow', Action: [`s3:${action}`], Resource });
+  const allow = (actions, Resource) => ({ Effect: 'Allow', Action: actions.map((name) => `s3:${name}`), Resource });
+  // A session policy has 2,048 characters, so each key is named once.
+  const actionsOn = (key) => Object.keys(grants).filter((action) => grants[action].includes(key));
+  const alike = groupBy(new Set(Object.values(grants).flat()), (key) => actionsOn(key).join());
   const Statement = [
-    allow('ListBucket', [`arn:aws:s3:::${folder.split('/')[0]}`]),
-    ...Object.entries(grants).map(([action, keys]) =>
+    allow(['ListBucket'], [`arn:aws:s3:::${folder.split('/')[0]}`]),
+    ...[...alike.values()].map((keys) =>
       allow(
-        action,
+        actionsOn(keys[0]),
         keys.map((key) => `arn:aws:s3:::${folder}/${key}`),
       ),
     ),

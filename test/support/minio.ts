@@ -36,7 +36,7 @@ export async function startMinio(earlier?) {
     clientConfig,
     /** The environment for a new, empty store. */
     newStore: () => ({
-      TIDEMARK_STORE: `s3://tidemark/${randomUUID()}`,
+      TIDEMARK_STORE: `s3://tidemark/${randomUUID().slice(0, 8)}`,
       AWS_ENDPOINT_URL_S3: endpoint,
       AWS_ACCESS_KEY_ID: credentials.accessKeyId,
       AWS_SECRET_ACCESS_KEY: credentials.secretAccessKey,
