@@ -112,7 +112,7 @@ export class Documents<Value extends WorkloadDocument> {
       const changed = change(current, isLost);
       if (!changed) return current;
       const keptIn = damage && (await keepDamaged(this.store, key, damage.bytes));
-      const value = { ...changed, revision: current.revision + 1 };
+      const value = { ...changed, revision: Math.max(current.revision, changed.revision) + 1 };
       const bytes = encodeDocument(this.kind, value);
       const etag = await this.store.swap(key, bytes, before);
       if (etag) {

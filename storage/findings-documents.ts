@@ -18,7 +18,7 @@ export class FindingsDocuments extends Documents<Findings> {
     super(store, runtime, 'findings', FINDINGS, blankFindings);
   }
 
-  override async update(ref: WorkloadRef, change: Change<Findings>, _onDamage?: 'replace damaged'): Promise<Findings> {
+  override async update(ref: WorkloadRef, change: Change<Findings>): Promise<Findings> {
     let mayBeSetByPeople = false;
     const mending: Change<Findings> = (current, isReplacement) => {
       const changed = change(current, isReplacement);

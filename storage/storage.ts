@@ -78,10 +78,10 @@ export class Storage {
 
 /** Makes no request: call `check` before the first write. */
 export async function openStorage(
-  settings: Pick<Settings, 'store'> & Partial<Pick<Settings, 'givenRetentionDays'>>,
+  settings: Pick<Settings, 'store'> & Partial<Pick<Settings, 'retentionDays'>>,
   runtime: Runtime,
 ): Promise<Storage> {
   // Loaded only when needed, since the SDK is slow to start.
   const Store = isS3(settings) ? (await import('./objects/s3-store.ts')).S3Store : DirectoryStore;
-  return new Storage(new Store(settings.store), runtime, settings.givenRetentionDays);
+  return new Storage(new Store(settings.store), runtime, settings.retentionDays);
 }

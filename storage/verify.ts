@@ -122,6 +122,9 @@ class Verifier {
       const unlisted = stored.filter((block) => !manifest || !isListed(manifest, nameOf(block.key)));
       this.orphans += unlisted.length;
       if (!manifest) continue;
+      if ((manifest.deletedAtMs ?? 0) < (this.spares.get(path)?.deletion?.atMs ?? 0)) {
+        this.faults.push({ key, workload: manifest.workload, cause: 'it is from before the workload was deleted' });
+      }
       await this.each(manifest.blocks, (entry) => this.checkBlock(manifest, entry));
       for (const block of unlisted) await this.checkUnlisted(manifest, block.key);
     }

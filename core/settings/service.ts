@@ -12,8 +12,8 @@ export const serviceSettings = {
   store: withDefault('TIDEMARK_STORE', './data', storeLocation),
   redisUrl: optional('TIDEMARK_REDIS_URL', urlOf('redis', 'rediss')),
   flushSeconds: optional('TIDEMARK_FLUSH_SECONDS', numberFrom(0, 3600)),
-  retentionDays: withDefault('TIDEMARK_RETENTION_DAYS', '90', numberFrom(0.001, 36500)),
-  givenRetentionDays: optional('TIDEMARK_RETENTION_DAYS', numberFrom(0.001, 36500)),
+  /** Without it, the store's own holds. */
+  retentionDays: optional('TIDEMARK_RETENTION_DAYS', numberFrom(0.001, 36500)),
   deleteAfterSeconds: withDefault('TIDEMARK_DELETE_AFTER_SECONDS', '600', numberFrom(0, 30 * 86400)),
   logLevel: withDefault('TIDEMARK_LOG_LEVEL', 'info', oneOf('info', 'warn', 'error', 'silent')),
   serviceUrl: withDefault('TIDEMARK_URL', 'http://127.0.0.1:4040', baseUrl),

@@ -1,26 +1,33 @@
 import { expect, test } from 'vitest';
 import { simulate } from './simulation/simulate.ts';
 
-const SEEDS = 300;
+const SEEDS = { s3: 300, directory: 40 };
 
-async function runSeeds(sabotage?) {
+async function runSeeds(kind, sabotage?) {
   const totals = {};
-  for (let seed = 0; seed < SEEDS; seed++) {
-    for (const [what, count] of Object.entries(await simulate(seed, sabotage)))
+  for (let seed = 0; seed < SEEDS[kind]; seed++) {
+    for (const [what, count] of Object.entries(await simulate(seed, kind, sabotage)))
       totals[what] = (totals[what] ?? 0) + count;
   }
   return totals;
 }
 
-test(`over ${SEEDS} seeds every acknowledged upload counts once, and no message is lost`, async () => {
-  const totals = await runSeeds();
-  for (const what of ['acknowledged', 'failures', 'lostReplies', 'stalls', 'kills', 'deletions', 'messages']) {
-    expect(totals[what], what).toBeGreaterThan(SEEDS / 10);
-  }
-}, 300_000);
+test.each(Object.keys(SEEDS))(
+  'on %s every acknowledged upload counts once, and no message is lost',
+  async (kind) => {
+    const totals = await runSeeds(kind);
+    for (const what of ['acknowledged', 'failures', 'lostReplies', 'stalls', 'kills', 'deletions', 'messages']) {
+      expect(totals[what], what).toBeGreaterThan(kind === 's3' ? SEEDS[kind] / 10 : 0);
+    }
+    for (const what of ['missingObjects', 'damagedObjects', 'wrongClocks', 'repairs', 'mutes']) {
+      expect(totals[what], what).toBeGreaterThan(SEEDS[kind] / 10);
+    }
+  },
+  300_000,
+);
 
-test('a seed gives the same run every time', async () => {
-  for (const seed of [1, 2, 3]) expect(await simulate(seed)).toEqual(await simulate(seed));
+test.each(Object.keys(SEEDS))('a seed gives the same run on %s every time', async (kind) => {
+  for (const seed of [1, 2, 3]) expect(await simulate(seed, kind)).toEqual(await simulate(seed, kind));
 });
 
 /** Replaces a method with one that is handed the original. */
@@ -58,16 +65,20 @@ const SABOTAGES = [
     'deleting blocks without raising the epoch',
     'a listed block is gone',
     ({ storage }) =>
-      rewire(storage.manifests, 'update', (update, ref, change) =>
-        update(ref, (manifest) => {
-          const changed = change(manifest);
-          return (
-            changed && {
-              ...changed,
-              epoch: changed.deletedAtMs === manifest.deletedAtMs ? manifest.epoch : changed.epoch,
-            }
-          );
-        }),
+      rewire(storage.manifests, 'update', (update, ref, change, onDamage) =>
+        update(
+          ref,
+          (manifest, isReplacement) => {
+            const changed = change(manifest, isReplacement);
+            return (
+              changed && {
+                ...changed,
+                epoch: changed.deletedAtMs === manifest.deletedAtMs ? manifest.epoch : changed.epoch,
+              }
+            );
+          },
+          onDamage,
+        ),
       ),
   ],
   [
@@ -81,8 +92,13 @@ const SABOTAGES = [
         return standing;
       }),
   ],
+  [
+    'keeping no spare of the findings',
+    'a mute is lost',
+    ({ storage }) => rewire(storage.spares, 'copy', async () => {}),
+  ],
 ];
 
 test.each(SABOTAGES)('it catches %s', async (_, violation, sabotage) => {
-  await expect(runSeeds(sabotage)).rejects.toThrow(violation);
+  await expect(runSeeds('s3', sabotage)).rejects.toThrow(violation);
 });

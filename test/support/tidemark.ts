@@ -68,7 +68,7 @@ export async function inProcess(env = {}, { wrapStore = (store) => store } = {})
   const clock = { aheadMs: 0 };
   const metrics = new Metrics();
   const runtime = { ...systemRuntime(settings, metrics.count), now: () => Date.now() + clock.aheadMs };
-  const open = () => new Storage(wrapStore(new DirectoryStore(settings.store)), runtime, settings.givenRetentionDays);
+  const open = () => new Storage(wrapStore(new DirectoryStore(settings.store)), runtime, settings.retentionDays);
   const storage = open();
   await storage.check();
   const app = await buildApp({

@@ -59,7 +59,6 @@ async function store(context: JobContext, ofWorkload: InboxUpload[]): Promise<Jo
   const readable = byUnknownFormat.get(undefined);
   if (!readable) return [];
   try {
-    await context.storage.manifests.open(readable[0]);
     const manifest = await commitGuarded(context, readable);
     if (!manifest) return [];
     return [workloadJob('detect', manifest), ...(needsCompaction(manifest) ? [workloadJob('compact', manifest)] : [])];

@@ -25,11 +25,16 @@ import { sinceLastDeletion } from './last-deletion.ts';
 /** Makes the manifest list every point that a whole block holds, and no block that is not whole. Returns the losses. */
 export async function mendManifest(storage: Storage, ref: WorkloadRef): Promise<Fault[]> {
   for (;;) {
+    const fresh = await storage.manifests.replacement(ref);
     const standing = await unlessDamaged(() => storage.manifests.read(ref));
-    const lost = await new Mender(storage, standing ?? (await storage.manifests.replacement(ref)), !standing).run();
+    const lost = await new Mender(storage, fresh, standing && !predates(standing, fresh) ? standing : fresh).run();
     if (lost) return lost;
   }
 }
+
+/** A manifest from a backup that is older than the workload's deletion is as good as lost. */
+const predates = (manifest: Manifest, fresh: Manifest): boolean =>
+  (manifest.deletedAtMs ?? 0) < (fresh.deletedAtMs ?? 0);
 
 class Mender {
   /** The listed blocks that are missing or damaged. */
@@ -38,6 +43,7 @@ class Mender {
   private readonly unreadable: string[] = [];
   /** The unlisted blocks that will be needless after the commit. */
   private readonly replaced: string[] = [];
+  private readonly isLost: boolean;
   private readonly lost: Fault[] = [];
   private readonly added: BlockEntry[] = [];
   private readonly sampleTypes = new Map<string, SampleType>();
@@ -45,9 +51,12 @@ class Mender {
 
   constructor(
     private readonly storage: Storage,
+    /** What a lost manifest starts from, which is then also the `base`. */
+    private readonly fresh: Manifest,
     private readonly base: Manifest,
-    private readonly isLost: boolean,
-  ) {}
+  ) {
+    this.isLost = base === fresh;
+  }
 
   /** Undefined when the manifest changed in a way that calls for starting again. */
   async run(): Promise<Fault[] | undefined> {
@@ -64,7 +73,8 @@ class Mender {
     await manifests.update(
       base,
       (current, isReplacement) => {
-        hasChanged = isReplacement !== this.isLost || (!this.isLost && !this.stillHolds(current));
+        const isLost = isReplacement || predates(current, base);
+        hasChanged = this.isLost ? !isLost || predates(base, current) : isLost || !this.stillHolds(current);
         return hasChanged ? undefined : this.mended(this.isLost ? base : current);
       },
       'replace damaged',
@@ -121,7 +131,8 @@ class Mender {
     const gone = new Set(this.broken.map(({ name }) => name));
     const listed = namesIn(manifest);
     const sinceMs = this.storage.runtime.now();
-    const dataRevision = manifest.revision + 1;
+    // One from a backup is behind the revision that was last judged.
+    const revision = Math.max(manifest.revision, this.fresh.revision);
     const types = new Map([...this.sampleTypes, ...manifest.sampleTypes.map((type) => [type.name, type] as const)]);
     const instances = new Map([
       ...this.instances,
@@ -129,11 +140,12 @@ class Mender {
     ]);
     return trimmed({
       ...manifest,
+      revision,
       // Blocks are about to go, and a worker must not commit one of them again.
       epoch: manifest.epoch + 1,
       blocks: [
         ...manifest.blocks.filter(({ name }) => !gone.has(name)),
-        ...this.added.map((entry) => ({ ...entry, dataRevision })),
+        ...this.added.map((entry) => ({ ...entry, dataRevision: revision + 1 })),
       ],
       retired: [
         ...manifest.retired,

@@ -2,6 +2,7 @@ import { groupBy } from '../../core/collections.ts';
 import { NewerFormat } from '../../core/errors.ts';
 import { retrySetAside } from '../../storage/attempts.ts';
 import { keepDamaged, moveToDamaged } from '../../storage/damaged.ts';
+import { waitOf } from '../../storage/inbox.ts';
 import { LINK_KEY } from '../../storage/links.ts';
 import { BLOCKS, MANIFESTS, pathOf } from '../../storage/manifests.ts';
 import { FORMAT_KEY } from '../../storage/objects/object-store.ts';
@@ -9,7 +10,8 @@ import { decodeSegment } from '../../storage/segment-codec.ts';
 import type { Storage } from '../../storage/storage.ts';
 import { type Fault, verifyStore } from '../../storage/verify.ts';
 import { plan } from '../jobs/aggregate.ts';
-import type { JobContext } from '../jobs/job.ts';
+import type { Job, JobContext } from '../jobs/job.ts';
+import { roundsOf } from '../jobs/rounds.ts';
 import { runJob } from '../jobs/run.ts';
 import { keepSpares, readClock } from '../jobs/upkeep.ts';
 import { mendManifest } from './mend-manifest.ts';
@@ -63,7 +65,7 @@ export async function repair(context: JobContext, { workloads = [], trustClock }
 
   const retriedJobs = (await retrySetAside(storage.store)).map(({ workload, kind }) => ({ workload, kind }));
   const retakenUploads = await retakeRejected(storage);
-  await storePending(context);
+  await storePending(context, keys);
   lost.push(...(await clearUnreadable(storage)));
 
   const remaining = (await verifyStore(storage)).faults.map((fault) =>
@@ -87,8 +89,11 @@ async function mendRoot(storage: Storage, faulty: Set<string>): Promise<void> {
 }
 
 /** Judging and sending are left to the workers, which have the settings for it. */
-async function storePending(context: JobContext): Promise<void> {
-  for (const job of await plan(context)) {
+async function storePending(context: JobContext, faulty: Set<string>): Promise<void> {
+  // A round parts the whole uploads of a segment from the damaged, and none is planned for one that waits.
+  const damaged = (await context.storage.inbox.segments()).filter(({ key }) => faulty.has(key) && waitOf(key));
+  const rounds = roundsOf(damaged, context.roundSizes).map((round): Job => ({ kind: 'aggregate', ...round }));
+  for (const job of [...rounds, ...(await plan(context))]) {
     const { error } = await runJob(context, job);
     if (error) throw new Error(error);
   }

@@ -21,7 +21,7 @@ export async function pointsIn(storage, ref) {
 }
 
 /**
- * Checks what was found against what was sent. `fate(upload, timeMs)` is how often a point must be found, or undefined
+ * Checks what was found against what was sent. `fate(upload, timeMs, instance)` is how often a point must be found, or undefined
  * when either 0 or 1 is right.
  */
 export function checkPoints(found, uploads, fate) {
@@ -30,7 +30,7 @@ export function checkPoints(found, uploads, fate) {
     for (const { source, timeMs, total } of upload.parts) {
       const point = `${source.instance} ${timeMs} ${total}`;
       const count = found.get(point) ?? 0;
-      const wanted = fate(upload, timeMs);
+      const wanted = fate(upload, timeMs, source.instance);
       unexplained.delete(point);
       assert.ok(count <= 1, `an upload is counted twice: ${point}`);
       assert.ok(wanted !== 1 || count === 1, `an acknowledged upload is lost: ${point}`);

@@ -24,6 +24,10 @@ export function memoryStore(now = Date.now) {
     async delete(keys) {
       for (const key of keys) objects.delete(key);
     },
+    async spoil(key, bytes) {
+      if (bytes) write(key, bytes);
+      else objects.delete(key);
+    },
     close() {},
   };
 }

@@ -8,7 +8,7 @@ const SILENT = { info() {}, warn() {}, error() {} };
  * One process, with its own clock and caches, that reaches the store through a bad network. `faults` holds the chance
  * of each mishap at each step. Once killed it never takes another, though its requests may still arrive.
  */
-export function startProcess(world, store, faults, skewMs = 0) {
+export function startProcess(world, store, faults, skewMs = 0, retentionDays = undefined) {
   const self = { isAlive: true };
   const resume = (delayMs, step) => world.after(delayMs, () => self.isAlive && step());
   const happens = (fault) => {
@@ -21,7 +21,7 @@ export function startProcess(world, store, faults, skewMs = 0) {
   const request = (method, args) =>
     new Promise((resolve, reject) => {
       const fail = () => resume(travelMs(), () => reject(new Error('injected')));
-      const arrive = (then) => world.after(travelMs(), () => store[method](...args).then(then));
+      const arrive = (then) => world.afterOnDisk(travelMs(), () => store[method](...args).then(then));
       if (happens('failures')) {
         fail();
         // It timed out, and arrives after all, or in part.
@@ -44,7 +44,7 @@ export function startProcess(world, store, faults, skewMs = 0) {
     count() {},
   };
   const remote = Object.fromEntries(METHODS.map((method) => [method, (...args) => request(method, args)]));
-  self.storage = new Storage(remote, self.runtime);
+  self.storage = new Storage(remote, self.runtime, retentionDays);
   self.killed = new Promise((resolve) => {
     self.kill = () => {
       self.isAlive = false;

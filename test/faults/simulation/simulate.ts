@@ -1,7 +1,9 @@
 // Runs the real intake and job handlers, in several processes at once, over a store that fails, delays, loses replies
-// and stalls them between any two steps. Then the faults stop, and the store must hold exactly what was acknowledged.
+// and objects, and stalls them between any two steps. Then the faults stop, the store is repaired if it needs to be, and
+// it must hold exactly what was acknowledged.
 import assert from 'node:assert/strict';
 import { Intake } from '../../../api/intake.ts';
+import { isUnreadable, Refusal } from '../../../core/errors.ts';
 import { MIB } from '../../../core/limits.ts';
 import { readSettings } from '../../../core/settings/settings.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../core/time.ts';
@@ -9,7 +11,10 @@ import { deleteWorkload } from '../../../storage/deletion.ts';
 import { StoreUnavailable } from '../../../storage/objects/object-store.ts';
 import { verifyStore } from '../../../storage/verify.ts';
 import { jobContext, runJob } from '../../../workers/jobs/run.ts';
+import { repair } from '../../../workers/repair/repair.ts';
 import { HEAP, heapUploads, pprofOf } from '../../support/profiles.ts';
+import { Decay } from './decay.ts';
+import { directoryStore } from './directory.ts';
 import { checkPoints, pointsIn } from './ledger.ts';
 import { memoryStore } from './memory-store.ts';
 import { startProcess } from './process.ts';
@@ -17,6 +22,8 @@ import { World } from './world.ts';
 
 const TENANT = 'default';
 const WORKLOADS = ['steady', 'doomed'];
+const refOf = (workload) => ({ tenant: TENANT, workload });
+const MUTE = { reason: 'known', until: '2027-01-01T00:00:00.000Z' };
 const STORM_MS = 20_000;
 const NO_FAULTS = { failures: 0, lostReplies: 0, stalls: 0, kills: 0, lostJobs: 0, repeatedJobs: 0, slackFailures: 0 };
 
@@ -25,19 +32,22 @@ const BODIES = Array.from({ length: 16 }, (_, size) =>
 );
 const LEAK = heapUploads({ workload: 'leaky', endMs: new World(0).nowMs });
 
+export const STORES = { directory: directoryStore, s3: memoryStore };
+
 /** `sabotage(process, store)` may break each process as it starts. Returns counts of what happened, or throws. */
-export async function simulate(seed, sabotage = (_process, _store) => {}) {
+export async function simulate(seed, kind, sabotage = (_process, _store) => {}) {
   const realFetch = globalThis.fetch;
-  const run = new Run(seed, sabotage);
+  const run = new Run(seed, kind, sabotage);
   globalThis.fetch = (_url, { body }) => run.postToSlack(body);
   try {
     await run.storm();
     await run.calm();
     return run.world.counts;
   } catch (error) {
-    throw new Error(`seed ${seed}: ${error.message}`, { cause: error });
+    throw new Error(`seed ${seed} on ${kind}: ${error.message}`, { cause: error });
   } finally {
     globalThis.fetch = realFetch;
+    run.store.close();
   }
 }
 
@@ -47,9 +57,11 @@ class Run {
   violations = [];
   deletion = {};
 
-  constructor(seed, sabotage) {
+  constructor(seed, kind, sabotage) {
     const world = new World(seed);
-    Object.assign(this, { world, sabotage, store: memoryStore(() => world.nowMs) });
+    Object.assign(this, { world, sabotage, store: STORES[kind](() => world.nowMs) });
+    this.decay = new Decay(world, this.store);
+    this.strikes = world.chance(0.5) ? 1 + world.below(4) : 0;
     // Each run has its own mix, since a fault that is always present hides others.
     const sometimes = (most) => (world.chance(0.65) ? world.random() * most : 0);
     this.faults = {
@@ -64,7 +76,8 @@ class Run {
     this.hasLeak = world.chance(0.15);
     // With races alone, a message must come exactly once.
     if (world.chance(0.2)) Object.assign(this.faults, { failures: 0, lostReplies: 0, stalls: 0, kills: 0 });
-    this.maySendTwice = ['failures', 'lostReplies', 'stalls', 'kills'].some((fault) => this.faults[fault] > 0);
+    this.maySendTwice =
+      this.strikes > 0 || ['failures', 'lostReplies', 'stalls', 'kills'].some((fault) => this.faults[fault] > 0);
     this.settings = readSettings({
       TIDEMARK_RETENTION_DAYS: '1',
       TIDEMARK_DELETE_AFTER_SECONDS: world.pick(['0', '0', '3', '600']),
@@ -85,7 +98,7 @@ class Run {
   }
 
   start(faults, skewMs) {
-    const process = startProcess(this.world, this.store, faults, skewMs);
+    const process = startProcess(this.world, this.store, faults, skewMs, this.settings.retentionDays);
     process.intake = new Intake(process.storage, this.settings, { segmentIntervalMs: this.world.pick([0, 1000]) });
     process.jobs = jobContext(process.storage, this.settings);
     process.jobs.roundSizes.passBytes = this.world.pick([1, 2000, 1e9]);
@@ -98,14 +111,17 @@ class Run {
     try {
       return await Promise.race([work(process).then(() => true), process.killed]);
     } catch (error) {
-      if (!(error instanceof StoreUnavailable)) this.violations.push(error);
+      const isExpected = isUnreadable(error) ? this.strikes > 0 : this.isExpected(error);
+      if (!isExpected) this.violations.push(error);
       return false;
     }
   }
 
+  isExpected = (error) => error instanceof StoreUnavailable || /injected|Other writers won/.test(error.message);
+
   async storm() {
     const { world } = this;
-    await this.settle(startProcess(world, this.store, NO_FAULTS).storage.check());
+    await this.settle(startProcess(world, this.store, NO_FAULTS, 0, 1).storage.check());
     const repeat = (times, action) => {
       for (let left = times; left > 0; left--) world.after(world.random() * STORM_MS, action);
     };
@@ -116,10 +132,42 @@ class Run {
     repeat(2, () => this.enqueue({ kind: 'sweep' }));
     repeat(3, () => this.attempt(this.apis(), ({ storage }) => this.read(storage)));
     if (world.chance(0.4)) repeat(1, () => this.deleteDoomed());
+    repeat(2, () => this.mute());
+    for (let left = this.strikes; left > 0; left--) {
+      world.afterOnDisk(world.random() * world.pick([STORM_MS, STORM_MS, 14 * MINUTE_MS]), () => this.decay.strike());
+    }
+    // Someone repairs while the service runs, with or without need.
+    if (world.chance(this.strikes > 0 ? 0.6 : 0.1)) {
+      const atMs = world.random() * world.pick([2 * STORM_MS, 14 * MINUTE_MS]);
+      world.after(atMs, () => this.attempt(this.workers(), (process) => this.repair(process)));
+    }
     // Stalled processes wake into a store that has moved on.
     for (const minutes of [2, 12]) world.after(minutes * MINUTE_MS, () => this.tick());
     world.after(15 * MINUTE_MS, () => Object.assign(this.faults, NO_FAULTS));
     await this.settle();
+  }
+
+  async repair({ jobs }) {
+    await repair(jobs, { workloads: [...WORKLOADS, 'leaky'] });
+    this.world.count('repairs');
+  }
+
+  /** As the route does. */
+  async mute() {
+    await this.attempt(this.apis(), async ({ storage }) => {
+      if (!(await storage.manifests.read(refOf('steady')))) return;
+      const muted = (document) => (document.mutes.length > 0 ? undefined : { ...document, mutes: [MUTE] });
+      await storage.findings.update(refOf('steady'), muted);
+      this.isMuted = true;
+      this.world.count('mutes');
+    });
+  }
+
+  /** Some are further off than the service takes. */
+  senderSkewMs(...more) {
+    if (!this.world.chance(0.25)) return 0;
+    this.world.count('wrongClocks');
+    return this.world.pick([-11 * MINUTE_MS, 10 * MINUTE_MS, 55 * MINUTE_MS, ...more]);
   }
 
   tick() {
@@ -136,23 +184,27 @@ class Run {
   newUpload() {
     const { world } = this;
     const isUnreadable = world.chance(0.05);
+    const isNewer = !isUnreadable && world.chance(0.03);
+    const skewMs = this.senderSkewMs(-5 * HOUR_MS, 2 * HOUR_MS, -365 * DAY_MS, 365 * DAY_MS);
     const parts = Array.from({ length: 1 + world.below(2) }, (_, place) => {
       const size = world.below(BODIES.length);
       // Some are about to expire, so that blocks are trimmed and dropped under the other jobs.
       const ageMs = world.chance(0.25) ? DAY_MS - HOUR_MS - world.below(3 * HOUR_MS) : world.below(MINUTE_MS);
       const source = { instance: `pod-${this.uploads.length}-${place}`, labels: {} };
-      return { format: 'pprof', bytes: BODIES[size], source, timeMs: world.nowMs - ageMs, total: size + 1 };
+      return { format: 'pprof', bytes: BODIES[size], source, timeMs: world.nowMs + skewMs - ageMs, total: size + 1 };
     });
     if (isUnreadable) parts.at(-1).bytes = Buffer.from([0x12, 0x7f]);
-    return { workload: world.pick(WORKLOADS), parts, isUnreadable };
+    if (isNewer) parts.at(-1).format = 'newer';
+    return { workload: world.pick(WORKLOADS), parts, isUnreadable, isNewer };
   }
 
   leakingUpload() {
+    const endMs = this.world.nowMs + this.senderSkewMs();
     const parts = LEAK.map(({ body }, tick) => ({
       format: 'pprof',
       bytes: body,
       source: { instance: 'pod-0', labels: {} },
-      timeMs: this.world.nowMs - (LEAK.length - tick) * 120_000,
+      timeMs: endMs - (LEAK.length - tick) * 120_000,
       total: (28 + tick + ((tick * 7) % 5)) * MIB,
     }));
     return { workload: 'leaky', parts };
@@ -164,9 +216,15 @@ class Run {
     this.uploads.push(upload);
     for (let tries = 3; tries > 0; tries--) {
       const sentMs = world.nowMs;
+      let isRefused = false;
       const isTaken = await this.attempt(this.apis(), async ({ intake }) => {
-        [upload.id] = await intake.accept(TENANT, [upload]);
+        [upload.id] = await intake.accept(TENANT, [upload]).catch((error) => {
+          if (!(error instanceof Refusal && /The profile's time/.test(error.message))) throw error;
+          isRefused = true;
+          return [upload.id];
+        });
       });
+      if (isRefused) return;
       // A write that failed may still arrive at any later time.
       upload.mayArriveUntilMs = Math.max(
         upload.mayArriveUntilMs ?? 0,
@@ -190,15 +248,18 @@ class Run {
         ? 2
         : 1;
     for (let copy = 0; copy < copies; copy++) {
-      world.after((job.delayMs ?? 0) + world.below(200), () =>
-        this.attempt(this.workers(), async ({ jobs }) => {
-          const { next, error } = await runJob(jobs, job);
-          assert.ok(!error || /injected|Other writers won/.test(error), `the job ${job.kind} failed: ${error}`);
-          world.count('jobs');
-          for (const follower of next) this.enqueue(follower);
-        }),
-      );
+      world.after((job.delayMs ?? 0) + world.below(200), () => this.work(this.workers(), job));
     }
+  }
+
+  work(process, job) {
+    return this.attempt(process, async ({ jobs }) => {
+      const { next, error } = await runJob(jobs, job);
+      const isDamage = this.strikes > 0 && /tidemark repair|format version/.test(error);
+      assert.ok(!error || isDamage || this.isExpected({ message: error }), `the job ${job.kind} failed: ${error}`);
+      this.world.count('jobs');
+      for (const follower of next) this.enqueue(follower);
+    });
   }
 
   async deleteDoomed() {
@@ -207,6 +268,7 @@ class Run {
     let isFirstTry = true;
     while (!(await this.attempt(this.apis(), remove)) && this.violations.length === 0) isFirstTry = false;
     this.deletion.endMs = isFirstTry ? this.world.nowMs : Number.POSITIVE_INFINITY;
+    this.deletion.doneMs = this.world.nowMs;
     this.world.count('deletions');
   }
 
@@ -214,7 +276,10 @@ class Run {
   async read(storage) {
     const taken = this.uploads.filter(({ id, isUnreadable }) => id && !isUnreadable);
     const pending = new Set((await storage.inbox.pending(TENANT)).map(({ id }) => id));
-    const found = await pointsIn(storage, { tenant: TENANT, workload: 'steady' });
+    const found = await pointsIn(storage, refOf('steady')).catch((error) => {
+      if (this.decay.hits.length === 0) throw error;
+    });
+    if (this.decay.hits.length > 0) return;
     const isDue = (upload, timeMs) =>
       taken.includes(upload) && !pending.has(upload.id) && timeMs > this.world.nowMs - DAY_MS;
     checkPoints(found, this.uploadsOf('steady'), (upload, timeMs) => (isDue(upload, timeMs) ? 1 : undefined));
@@ -232,6 +297,11 @@ class Run {
 
   /** The workers that survived, with whatever they remember, get a few quiet hours. */
   async calm() {
+    if (this.decay.hits.length > 0) {
+      const fresh = this.start(NO_FAULTS, 0);
+      await this.settle(this.repair(fresh));
+      await this.settle(this.work(fresh, { kind: 'sweep' }));
+    }
     for (let hours = 0; hours < 3; hours++) {
       this.world.nowMs += HOUR_MS;
       this.tick();
@@ -240,26 +310,39 @@ class Run {
     await this.settle(this.audit(this.start(NO_FAULTS, 0).storage));
   }
 
-  fate(upload, timeMs) {
+  fate(upload, timeMs, instance) {
     const ageMs = this.world.nowMs - timeMs;
-    const { startMs, endMs } = upload.workload === 'doomed' ? this.deletion : {};
-    if (upload.isUnreadable || ageMs > DAY_MS + HOUR_MS / 2 || upload.mayArriveUntilMs < startMs) return 0;
-    return upload.id && ageMs < DAY_MS && !(upload.takenSentMs <= endMs) ? 1 : undefined;
+    const { startMs, endMs, doneMs } = upload.workload === 'doomed' ? this.deletion : {};
+    // A tombstone that is lost before it has a spare is lost for good.
+    const isUndone = this.decay
+      .hitsOf('manifests/', refOf('doomed'))
+      .some(({ atMs }) => atMs >= startMs && atMs <= doneMs);
+    const isDeleted = upload.mayArriveUntilMs < startMs && !isUndone;
+    if (upload.isUnreadable || upload.isNewer || ageMs > DAY_MS + HOUR_MS / 2 || isDeleted) return 0;
+    const isOwed = upload.id && ageMs < DAY_MS && !(upload.takenSentMs <= endMs);
+    return isOwed && !this.decay.excused.has(instance) ? 1 : undefined;
   }
+
+  isIntact = ({ id, parts }) => id && !parts.some(({ source }) => this.decay.excused.has(source.instance));
 
   async audit(storage) {
     for (const workload of [...WORKLOADS, 'leaky']) {
-      const found = await pointsIn(storage, { tenant: TENANT, workload });
-      checkPoints(found, this.uploadsOf(workload), (upload, timeMs) => this.fate(upload, timeMs));
+      checkPoints(await pointsIn(storage, refOf(workload)), this.uploadsOf(workload), (...point) =>
+        this.fate(...point),
+      );
     }
-    assert.deepEqual(await storage.inbox.segments(), [], 'uploads are still pending');
-    for (const { id } of this.uploadsOf('steady').filter(({ id, isUnreadable }) => id && isUnreadable)) {
-      assert.ok(await storage.inbox.rejection(TENANT, id), 'an unreadable upload was not set aside');
+    const waiting = new Set((await storage.inbox.pending()).map(({ id }) => id));
+    const others = (await storage.inbox.segments()).filter(({ key }) => !key.includes('/newer/'));
+    assert.deepEqual(others, [], 'uploads are still pending');
+    for (const { id, isUnreadable, isNewer } of this.uploadsOf('steady').filter(this.isIntact)) {
+      assert.ok(!isUnreadable || (await storage.inbox.rejection(TENANT, id)), 'an unreadable upload was not set aside');
+      assert.ok(!isNewer || waiting.has(id), 'an upload in a newer format does not wait');
     }
     const { faults, orphans } = await verifyStore(storage);
     assert.deepEqual({ faults, orphans }, { faults: [], orphans: 0 }, 'the store is not sound');
+    if (this.isMuted) assert.deepEqual((await storage.findings.read(refOf('steady')))?.mutes, [MUTE], 'a mute is lost');
     const told = this.messages.filter((body) => body.includes('leaky')).length;
-    assert.ok(told > 0 || !this.uploadsOf('leaky')[0]?.id, 'a message is lost');
+    assert.ok(told > 0 || !this.uploadsOf('leaky').some(this.isIntact), 'a message is lost');
     assert.ok(told <= 1 || this.maySendTwice, 'a message is repeated');
   }
 }

@@ -8,6 +8,8 @@ export class World {
   events = [];
   ids = 0;
   counts = {};
+  /** Real work that the last event began, and that must end before the next so that the order stays the seed's. */
+  disk = undefined;
 
   constructor(seed) {
     this.random = seededRandom(seed);
@@ -28,6 +30,12 @@ export class World {
     this.events.splice(place, 0, { atMs, action });
   }
 
+  afterOnDisk(delayMs, work) {
+    this.after(delayMs, () => {
+      this.disk = work();
+    });
+  }
+
   sleep = (ms) => new Promise((resolve) => this.after(ms, resolve));
 
   /** Runs until nothing is left to happen. After each event, all code runs on to its next wait. */
@@ -38,6 +46,7 @@ export class World {
       const { atMs, action } = this.events.pop();
       this.nowMs = atMs;
       action();
+      await this.disk;
       await setImmediate();
     }
   }

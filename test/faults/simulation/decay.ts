@@ -1,0 +1,44 @@
+import { StoredBlock } from '../../../core/block/codec.ts';
+import { workloadPath } from '../../../core/workload.ts';
+import { decodeSegmentIndex } from '../../../storage/segment-codec.ts';
+
+const DOCUMENTS = ['manifests/', 'manifests/', 'manifests/', 'findings/', 'findings/'];
+const OTHERS = ['blocks/', 'inbox/', 'clock', 'retention'];
+
+/** Loses and damages objects, and remembers which profiles may have gone with them. */
+export class Decay {
+  /** Each key that was hit, and when. */
+  hits = [];
+  /** By instance, which no two uploads share. */
+  excused = new Set();
+
+  constructor(world, store) {
+    Object.assign(this, { world, store });
+    // A spare stands in for the other two documents, so a run spoils either it or them.
+    this.places = [...OTHERS, ...(world.chance(0.15) ? ['spares/'] : DOCUMENTS)];
+  }
+
+  async strike() {
+    const { world, store } = this;
+    const place = world.pick(this.places);
+    const key = place.endsWith('/') ? world.pick(await store.list(place))?.key : place;
+    if (!key || this.hits.some((hit) => hit.key === key && isObject(key))) return;
+    const found = isObject(key) ? await store.get(key) : (await store.getDocument(key))?.bytes;
+    if (!found?.length) return;
+    for (const { source } of sourcesIn(key, found)) this.excused.add(source.instance);
+    const bytes = world.chance(0.5) ? Buffer.from(found) : undefined;
+    if (bytes) bytes[world.below(bytes.length)] ^= 0x40;
+    this.hits.push({ key, atMs: world.nowMs });
+    world.count(bytes ? 'damagedObjects' : 'missingObjects');
+    await store.spoil(key, bytes, world.random);
+  }
+
+  hitsOf = (folder, ref) => this.hits.filter(({ key }) => key.startsWith(folder + workloadPath(ref)));
+}
+
+const isObject = (key) => /^(blocks|inbox)/.test(key);
+
+function sourcesIn(key, bytes) {
+  if (key.startsWith('blocks/')) return new StoredBlock(bytes).streams;
+  return key.startsWith('inbox/') ? decodeSegmentIndex(bytes, key).flatMap(({ parts }) => parts) : [];
+}
