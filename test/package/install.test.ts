@@ -3,6 +3,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync 
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { launchService } from '../support/command.ts';
+import { fixture } from '../support/files.ts';
 import { findTool, ROOT, run, scratchFolder } from '../support/processes.ts';
 import { heapUploads, LEAK_SITE } from '../support/profiles.ts';
 import { clientOf } from '../support/tidemark.ts';
@@ -55,8 +56,9 @@ async function expectToWork(project, node) {
   expect(assets.length).toBeGreaterThan(0);
   for (const path of [...assets, '/docs/static/swagger-ui.css'])
     expect((await service.send(path)).status, path).toBe(200);
-  await service.upload(uploads);
+  await service.upload(uploads, { query: { workload: 'in-zstd', time: 'now' }, body: fixture('heap.pb.zst') });
   await service.stored();
+  expect(await service.get('/v1/status')).toMatchObject({ rejectedUploads: 0 });
   const found = [{ verdict: 'leak', callSite: { function: LEAK_SITE } }];
   await expect.poll(async () => (await service.get('/v1/regressions')).regressions).toMatchObject(found);
   expect(await server.stop()).toBe(0);
