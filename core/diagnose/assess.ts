@@ -1,3 +1,4 @@
+import { coarseNotice } from '../coarse/notice.ts';
 import { isRunning } from '../detect/running.ts';
 import type { Assessment } from '../findings/assessment.ts';
 import type { Diagnosis } from '../findings/regression.ts';
@@ -48,6 +49,7 @@ export function assess(
       ? { smallestSeenPerHour: amountsOf((type) => coverage.smallestRates[type]) }
       : { needed: { profiles: coverage.needed.profiles, minutes: coverage.needed.spanMs / MINUTE_MS } }),
     mixedReplicas,
+    coarse: coarseNotice(workload, history),
     peaks: peaksOf(study, running),
     outsideHeap,
     staleSince,

@@ -20,6 +20,11 @@ export const Assessment = Type.Object({
   mixedReplicas: Type.Optional(
     Type.String({ description: 'Which tag to add, when replicas send under one name. Their profiles are not judged.' }),
   ),
+  coarse: Type.Optional(
+    Type.String({
+      description: 'Present when there are too many distinct stacks to judge apart. Says which are merged.',
+    }),
+  ),
   peaks: Type.Optional(
     Type.Object(
       {

@@ -35,6 +35,8 @@ export interface Ledger {
   memoryLimitBytes?: number;
   /** Which tag to add, while replicas send under one name. */
   mixedReplicas?: string;
+  /** Which stacks are merged, while there are too many to judge apart. */
+  coarse?: string;
 }
 
 const EVENTS_KEPT = 50;

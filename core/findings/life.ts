@@ -1,5 +1,6 @@
 // What is true of each finding after one more judgement. Whom to tell of it is for notices.ts to say.
 
+import { coarseNotice } from '../coarse/notice.ts';
 import type { WarmUp } from '../detect/growth.ts';
 import { isRunning, versionOf } from '../detect/running.ts';
 import { scopeKey } from '../detect/scope.ts';
@@ -51,8 +52,15 @@ export function advance<Kept extends Ledger>(before: Kept, occasion: Occasion): 
   const unseen = findings
     .filter((finding) => !continued.has(finding) && !(isOpen(finding) && isAbsorbed(finding, observed)))
     .flatMap((finding) => whenUnseen(finding, occasion, lessons) ?? []);
+  const coarse = coarseNotice(examination.workload, examination.study.history);
   const mixedReplicas = mixedAdvice(examination.study.history);
-  return { ...ledger, findings: [...seen, ...unseen], warmUps: remembered(ledger.warmUps, lessons), mixedReplicas };
+  return {
+    ...ledger,
+    findings: [...seen, ...unseen],
+    warmUps: remembered(ledger.warmUps, lessons),
+    mixedReplicas,
+    coarse,
+  };
 }
 
 /** The findings that one examination shows by itself, under the ids and with the histories that they already have. */

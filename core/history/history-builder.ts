@@ -38,6 +38,7 @@ const FINEST_SAMPLES = 2;
 const COARSER_BY = 4;
 /** A rebuild leaves room, so that the next is not due at once. */
 const REBUILT_FULLNESS = 0.75;
+const FEW_INSTANCES = 8;
 
 interface Packed {
   packed: Buffer;
@@ -209,13 +210,16 @@ export class HistoryBuilder {
    * room, ever heavier stacks are merged, in the whole history at once.
    */
   private *rebuild(coarseness: number): Generator<void> {
+    // Merging passes over a whole table, so in a fleet each instance's stacks are first copied out of the shared one.
+    const shared = this.instances.size <= FEW_INSTANCES ? this.symbols : undefined;
     for (let least = this.leastSamples; ; least = least * COARSER_BY || FINEST_SAMPLES) {
       const symbols = new SymbolBuilder();
       const rebuilt = new Map<string, Packed | undefined>();
       let allEntries = 0;
       for (const [key, instance] of this.instances) {
-        const own = digestOf(this.partsOf(instance), this.range, { coarseness });
+        const own = digestOf(this.partsOf(instance), this.range, { symbols: shared, coarseness });
         yield;
+        if (least === 0 && !fitted(own)) break;
         const digest = fitted(digestOf([coarseBlock(own, least, symbols)], this.range, { symbols, coarseness }));
         allEntries += digest ? entriesOf(digest) : 0;
         // At infinity one stack is left, so the loop ends.

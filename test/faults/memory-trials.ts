@@ -265,7 +265,7 @@ export async function tryCapped(name) {
     assert.ok(peakMib < CAP_MIB && !server.stderr.includes('"level":"error"'), JSON.stringify(result));
     return result;
   } catch (error) {
-    throw new Error(`${error.message}\n${server.stderr.slice(-600)}`, { cause: error });
+    throw new Error(`${error.message} ${error.cause?.code ?? ''}\n${server.stderr.slice(-600)}`, { cause: error });
   } finally {
     await server.stop('SIGKILL');
     rmSync(env.TIDEMARK_STORE, { recursive: true });

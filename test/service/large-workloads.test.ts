@@ -11,14 +11,15 @@ const ref = { tenant: 'default', workload: 'w' };
 test('a store full of generated names is judged coarsely, from its checkpoint too, until they are out of range', async () => {
   const service = await inProcess();
   const { storage } = service;
-  await writeGeneratedNames(service.settings.store, 'w', 270);
+  await writeGeneratedNames(service.settings.store, 'w', 180);
   const manifest = await storage.manifests.read(ref);
   const worker = new Histories(storage, 'worker');
   expect((await worker.current(manifest)).history.leastSamplesApart).toBe(2);
   expect((await readCheckpoint(storage.store, manifest, { ...ALL_TIME })).builder.leastSamples).toBe(2);
-  expect((await service.get('/v1/regressions', { workload: 'w' })).regressions).toMatchObject([
-    { verdict: 'leak', callSite: { function: LEAK_SITE } },
-  ]);
+  expect(await service.get('/v1/regressions', { workload: 'w' })).toMatchObject({
+    regressions: [{ verdict: 'leak', callSite: { function: LEAK_SITE } }],
+    assessment: { summary: expect.stringContaining('w is judged coarsely') },
+  });
 
   service.clock.aheadMs += 16 * DAY_MS;
   await service.upload(heapUploads({ workload: 'w', count: 2, endMs: Date.now() + service.clock.aheadMs }));

@@ -21,6 +21,7 @@ export function assessmentSummary(facts: Facts, findings: readonly Diagnosis[], 
     openings[verdict],
     staleSince && `Stale data: no profiles have come since ${moment(staleSince)}. Check the agents.`,
     mixedReplicas,
+    facts.coarse,
     outsideHeap(facts),
     peaks(facts),
   ]);
