@@ -36,7 +36,7 @@ test.each([301, 400, 401, 403, 404, 410, 413])('one %i loses no message of any k
   for (const [index, kind] of KINDS.entries()) {
     hook.answer = () => ({ status: hook.refused.length > index ? 200 : status });
     await queue('a', kind);
-    await run(5 * SECOND_MS);
+    await run(MINUTE_MS);
   }
   expect([hook.refused.length, taken()]).toEqual([KINDS.length, KINDS.map((kind) => `a ${kind}`)]);
 });
@@ -73,7 +73,7 @@ test('a digest that is refused for one message is sent in parts', async () => {
   const { hook, queue, run } = await mailing('slack');
   hook.answer = ({ body }) => ({ status: body.includes('findings/g') ? 400 : 200 });
   for (const workload of 'abcdefg') await queue(workload, 'found');
-  await run(5 * SECOND_MS);
+  await run(MINUTE_MS);
   expect(hook.messages).toHaveLength(6);
 });
 

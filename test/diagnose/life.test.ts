@@ -78,7 +78,7 @@ test('a finding outlives its profiles', async () => {
   await service.play(service.process({ to: 120, heap: leaking() }), 120);
   await service.storage.manifests.update(ORDERS, (manifest) => ({ ...manifest, blocks: [] }));
   await service.wait(100 * DAY_MS);
-  const { regressions, assessment } = await service.get('/v1/regressions', ORDERS);
+  const { regressions, assessment } = await service.get('/v1/regressions', { workload: 'orders' });
   expect(regressions).toMatchObject([
     { verdict: 'leak', callSite: { function: SITE }, staleSince: expect.any(String) },
   ]);
