@@ -5,7 +5,7 @@ import { fromSecretSettings } from '../storage/secret-settings.ts';
 import { openStorage } from '../storage/storage.ts';
 import { systemRuntime } from '../storage/system-runtime.ts';
 import { drain } from './drain.ts';
-import { jobContext } from './jobs/run.ts';
+import { guardedContext } from './jobs/run.ts';
 import { UPKEEP_MS } from './worker.ts';
 
 /** No job starts later than this, so that a run seldom puts off the next. */
@@ -15,7 +15,7 @@ const workerFor = fromSecretSettings(async (environment) => {
   const settings = readSettings(environment);
   const storage = await openStorage(settings, systemRuntime(settings));
   await storage.check();
-  return { context: jobContext(storage, settings), lastUpkeepMs: 0 };
+  return { context: guardedContext(storage, settings), lastUpkeepMs: 0 };
 });
 
 /** The scheduled function: `tidemark drain` under a deadline. An idle run costs one listing. */

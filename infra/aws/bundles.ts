@@ -17,14 +17,15 @@ export const HANDLER = 'dist/index.handler';
 /** Builds both functions below `folder`, with no dependency outside it. The page comes from `npm run build`. */
 export function buildBundles(folder: string): Bundles {
   const bundles = { api: join(folder, 'api'), worker: join(folder, 'worker') };
-  for (const [entry, target] of [
-    ['api/lambda.ts', bundles.api],
-    ['workers/lambda.ts', bundles.worker],
+  for (const [entry, outfile] of [
+    ['api/lambda.ts', join(bundles.api, 'dist/index.mjs')],
+    ['workers/lambda.ts', join(bundles.worker, 'dist/index.mjs')],
+    ['workers/crashes/trial-process.ts', join(bundles.worker, 'dist/trial.mjs')],
   ]) {
     buildSync({
       ...NODE_BUNDLE,
       entryPoints: [join(ROOT, entry)],
-      outfile: join(target, 'dist/index.mjs'),
+      outfile,
       minifyWhitespace: true,
       banner: { js: `${NODE_BUNDLE.banner.js} const __dirname = import.meta.dirname;` },
       // Only the loop that a server runs uses these, and a function never does.
