@@ -55,7 +55,7 @@ export const workloadRoutes: Routes = (app, { storage, runtime }) => {
         lastProfileAt: rfc3339(toMs),
         secondsSinceLastProfile: Math.max(0, Math.round((nowMs - workloadLastHeardMs(manifest)) / SECOND_MS)),
         openFindings: { leak, watching },
-        notices: [...health.notices, ...(findings.mixedReplicas ? [findings.mixedReplicas] : [])],
+        notices: [...health.notices, ...[findings.mixedReplicas, findings.coarse].flatMap((notice) => notice ?? [])],
       };
     });
     const stored = new Set(manifests.map(({ workload }) => workload));

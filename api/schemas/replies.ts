@@ -8,7 +8,10 @@ const list = <Item extends TSchema>(item: Item, description: string) => Type.Arr
 
 const Labels = Type.Unsafe<Record<string, string>>({ type: 'object', additionalProperties: { type: 'string' } });
 const Unit = Type.String({ description: 'Such as `bytes`, `count` or `nanoseconds`.' });
-const Warnings = list(Type.String(), 'One for each damaged block, which the answer leaves out.');
+const Warnings = list(
+  Type.String(),
+  'One for each damaged block, which the answer leaves out, and one when light calls are merged.',
+);
 
 export const SeriesReply = Type.Object({
   unit: Unit,
