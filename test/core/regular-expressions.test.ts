@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import { parseSync, Visitor } from 'oxc-parser';
 import { check } from 'recheck';
 import { expect, test } from 'vitest';
-import { CALENDAR_TIME } from '../../core/formats/files/time-in-text.ts';
 import { prefixPattern } from '../../core/formats/go/log-prefix.ts';
 import { UPLOAD_ID_PATTERN } from '../../core/upload.ts';
 import { ROOT } from '../support/processes.ts';
@@ -16,10 +15,9 @@ const SOURCES = ['api', 'cli', 'core', 'storage', 'workers', 'web'].flatMap((fol
     .map((name) => join(folder, name)),
 );
 
-/** What each file that calls `RegExp` builds with it. */
+/** What a file builds with `RegExp`, where its source does not tell. */
 const BUILT = {
   'api/uploads/status.ts': [new RegExp(UPLOAD_ID_PATTERN)],
-  'core/formats/files/time-in-text.ts': [CALENDAR_TIME],
   'core/formats/go/log-prefix.ts': ['2026-03-01T12:00:00.5Z stderr F ', 'Mar  1 12:00:00 app[1]:'].map(prefixPattern),
 };
 
@@ -32,12 +30,27 @@ async function isLinear({ source, flags }) {
   return !canRepeat || (await check(source, flags, { ...BY_STEPS, ...EFFORT })).status === 'safe';
 }
 
+/** The value of a string or a template. A variable in a template that is no constant stands for a word. */
+function textOf(node, constants) {
+  if (node.type === 'Identifier') return constants.get(node.name);
+  const { quasis, expressions } = node.quasi ?? node;
+  if (!quasis) return typeof node.value === 'string' ? node.value : undefined;
+  const parts = expressions.map((part) => textOf(part, constants) ?? (part.type === 'Identifier' ? 'word' : undefined));
+  const raw = quasis.map(({ value }) => (node.quasi ? value.raw : value.cooked));
+  return parts.includes(undefined) ? undefined : String.raw({ raw }, ...parts);
+}
+
 function expressionsIn(file) {
   const found = [];
-  const addBuilt = ({ callee }) => {
-    if (callee.name === 'RegExp') found.push(...(BUILT[file] ?? expect.fail(`Add what ${file} builds to BUILT.`)));
+  const constants = new Map();
+  const addBuilt = ({ callee, arguments: given }) => {
+    if (callee.name !== 'RegExp') return;
+    const [source, flags] = given.map((node) => textOf(node, constants));
+    if (source !== undefined) found.push(new RegExp(source, flags));
+    else found.push(...(BUILT[file] ?? expect.fail(`Add what ${file} builds to BUILT.`)));
   };
   new Visitor({
+    VariableDeclarator: ({ id, init }) => init && constants.set(id.name, textOf(init, constants)),
     Literal: ({ regex }) => regex && found.push(new RegExp(regex.pattern, regex.flags)),
     NewExpression: addBuilt,
     CallExpression: addBuilt,

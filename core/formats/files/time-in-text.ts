@@ -4,7 +4,7 @@ const DATE = String.raw`(?<!\d)(20\d\d)([-_./]?)(0[1-9]|1[0-2])\2(0[1-9]|[12]\d|
 const CLOCK = String.raw`(?:[-_.T /]| at )?([01]\d|2[0-3])[-_.:h]?([0-5]\d)(?:[-_.:m]?([0-5]\d))?(?!\d)`;
 /** A fraction, and a zone whose minus sign cannot be taken for the dash before a serial number. */
 const REST = String.raw`(\.\d{1,9}(?=Z|[+-]\d\d:?\d\d|\s))?(Z|\+\d\d:?\d\d|-\d\d:\d\d|(?<=T[\d:.]+)-(?:0[1-9]|1[0-2])[03]0)?`;
-export const CALENDAR_TIME = new RegExp(`${DATE}(?:${CLOCK}${REST}|(?!\\d))`, 'g');
+const CALENDAR_TIME = new RegExp(`${DATE}(?:${CLOCK}${REST}|(?!\\d))`, 'g');
 /** Seconds from 2014 to 2039, or a finer unit. */
 const UNIX_TIME = /(?<![\da-z])(?:1[4-9]|2[01])\d{8}(?:\d{3}){0,3}(?![\da-z])/gi;
 
