@@ -1,9 +1,14 @@
 // What an agent's tags say of the process that sent a profile. Whatever stays a label is part of that process's
 // identity, so a tag that differs between the uploads of one process must not stay.
 import { sizeBytesOf } from '../parameters.ts';
+import { shortened } from '../shorten.ts';
 import { PROFILE_LABEL, type Source, UNNAMED_INSTANCE } from '../source.ts';
 
 export type Tags = Map<string, string>;
+
+/** Every profile of a request goes over its tags. One that is shortened is still past the limits, which refuse it. */
+export const tagsOf = (pairs: string[][]): Tags =>
+  new Map(pairs.map(([name, value]) => [shortened(name), shortened(value)]));
 
 /** In each list the first tag that is present wins. */
 const INSTANCE_TAGS = [
@@ -64,11 +69,10 @@ export function withLockKind(source: Source, profileName = ''): Source {
 
 /** From `a=1,b=2` or `a:1,b:2`. Nothing is quoted, so a value may hold the separator but not a comma. */
 export function parseTags(list: string, separator: '=' | ':'): Tags {
-  const tags: Tags = new Map();
-  for (const tag of list.split(',', MOST_TAGS)) {
+  const pairs = list.split(',', MOST_TAGS).flatMap((tag) => {
     const at = tag.indexOf(separator);
     const name = tag.slice(0, Math.max(at, 0)).trim();
-    if (name) tags.set(name, tag.slice(at + 1).trim());
-  }
-  return tags;
+    return name ? [[name, tag.slice(at + 1).trim()]] : [];
+  });
+  return tagsOf(pairs);
 }

@@ -1,4 +1,5 @@
 import { Refusal } from '../errors.ts';
+import { refuseLongKeys } from '../formats/json-keys.ts';
 
 export type JsonObject = Record<string, unknown>;
 
@@ -15,6 +16,7 @@ export function jsonObjectOf(bytes: Buffer, what: string): JsonObject {
     if (values < MOST_VALUES) continue;
     throw new Refusal('too-large', `${what} has more values than the limit of ${MOST_VALUES}. Send less at once.`);
   }
+  refuseLongKeys(text);
   try {
     const value: unknown = JSON.parse(text);
     if (isJsonObject(value)) return value;

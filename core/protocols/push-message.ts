@@ -2,7 +2,7 @@
 // Kept: each series' labels and profiles. Lost: annotations, and sample ids, which some senders leave empty.
 import { Refusal } from '../errors.ts';
 import { BYTES, Wire } from '../formats/pprof/wire.ts';
-import type { Tags } from './identity.ts';
+import { type Tags, tagsOf } from './identity.ts';
 import { isJsonObject, type JsonObject, jsonObjectOf } from './json.ts';
 
 export interface PushedSeries {
@@ -32,7 +32,7 @@ export function readPushProtobuf(body: Buffer): PushedSeries[] {
     }
     const pairs = labels.map((label) => fieldsOf(label).map((texts) => texts.at(-1)?.toString() ?? ''));
     return {
-      tags: new Map(pairs as [string, string][]),
+      tags: tagsOf(pairs),
       profiles: samples.flatMap((sample) => fieldsOf(sample)[0].slice(-1)),
     };
   });
@@ -60,7 +60,7 @@ function fieldsOf(message: Buffer): [Buffer[], Buffer[]] {
 
 export function readPushJson(body: Buffer): PushedSeries[] {
   return listIn(jsonObjectOf(body, 'The body'), 'series').map((series) => ({
-    tags: new Map(listIn(series, 'labels').map((label) => [textIn(label, 'name'), textIn(label, 'value')])),
+    tags: tagsOf(listIn(series, 'labels').map((label) => [textIn(label, 'name'), textIn(label, 'value')])),
     profiles: listIn(series, 'samples').map((sample) =>
       Buffer.from(textIn(sample, 'rawProfile') || textIn(sample, 'raw_profile'), 'base64'),
     ),

@@ -68,3 +68,14 @@ test('a leak in a function with 100,000 brackets in its name is found', async ()
   const [{ verdict, callSite }] = (await service.get('/v1/regressions', { workload: 'w' })).regressions;
   expect([verdict, callSite.function.slice(0, 10), callSite.function.length]).toEqual(['leak', 'main.keep[', 4096]);
 });
+
+test('a JSON key that V8 cannot hash is refused wherever it stands, and a long value is not', () => {
+  const head = { callFrame: callFrame('main'), selfSize: 1 };
+  const holds = (padding, unit) => {
+    const long = unit.repeat(16_384);
+    const before = { head, padding: Array(padding).fill(unit) };
+    expect(() => rowsOf(JSON.stringify({ ...before, [long]: 1 }, null, 1))).toThrow('A key in the JSON is longer');
+    expect(rowsOf(JSON.stringify({ ...before, long, after: 1 }))).toEqual({ inuse_space: { main: 1 } });
+  };
+  fc.assert(fc.property(fc.nat(4000), fc.constantFrom('k', '"', '\\', '":'), holds), { seed: 1 });
+});

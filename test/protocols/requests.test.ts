@@ -1,6 +1,7 @@
 // What holds for every protocol.
 import { expect, test } from 'vitest';
-import { MIB } from '../../core/limits.ts';
+import { LIMITS, MIB } from '../../core/limits.ts';
+import { readPush } from '../../core/protocols/push.ts';
 import { pprofOf } from '../support/profiles.ts';
 import { inProcess, listening } from '../support/tidemark.ts';
 import { datadogOf, ingestOf, post, pushOf } from './requests.ts';
@@ -31,4 +32,10 @@ test.each(REQUESTS)('%s refuses a sample type with a long name, under its worklo
   }
   const listed = async () => (await service.get('/v1/workloads')).workloads;
   await expect.poll(listed).toMatchObject([{ name: 'cart', refusedUploads: { count: 2 } }]);
+});
+
+test('a long tag is cut down once for all the profiles of a request, and then refused', async () => {
+  const request = pushOf([{ labels: { service_name: ' '.repeat(MIB) }, profiles: [heapOf(9, 5)] }]);
+  expect(readPush({ ...request, nowMs: END_MS }).uploads[0].workload.length).toBe(LIMITS.symbolLength);
+  expect(await (await post(await inProcess(), request)).text()).toContain('workload is longer than the limit');
 });

@@ -1,4 +1,5 @@
 import { Refusal } from '../../errors.ts';
+import { refuseLongKeys } from '../json-keys.ts';
 import { FILE_LIMITS } from '../limits.ts';
 import { isFence } from '../lines.ts';
 import type { ProfileBuilder } from '../profile-builder.ts';
@@ -20,6 +21,7 @@ export function hasFramesAnd(text: string, key: string): boolean {
 /** The profile, also from within the inspector's reply or a Markdown fence. */
 export function parseProfile(text: string): Fields {
   checkSize(text);
+  refuseLongKeys(text);
   const whole = text.trim();
   let json: Fields;
   try {
