@@ -61,6 +61,11 @@ export class Histories {
     return this.judged.get(workloadPath(manifest)) === dataRevisionOf(manifest.blocks);
   }
 
+  /** Whether `current` would only have to read what is new. */
+  isKept(manifest: Manifest): boolean {
+    return this.kept.has(workloadPath(manifest));
+  }
+
   markJudged(manifest: Manifest): void {
     this.judged.set(workloadPath(manifest), dataRevisionOf(manifest.blocks));
   }

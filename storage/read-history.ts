@@ -11,8 +11,8 @@ import { readConsistently } from './snapshot.ts';
 import type { Storage } from './storage.ts';
 
 /** Blocks are added this much at a time, so that memory does not follow the range. */
-const STEP_RAW_BYTES = 8 * MIB;
-const KEPT_STEPS = 2;
+const STEP_RAW_BYTES = 4 * MIB;
+const KEPT_STEPS = 4;
 /** A fold rewrites every instance, so one comes between two steps only when this much is waiting. */
 const WAITING_BYTES = cacheBytes(24);
 

@@ -63,7 +63,8 @@ export class Views {
     const entries = selection ? entriesSince(known.manifest, selection, 0) : [];
     checkCost(entries, 'live');
     const judge = (): Promise<View> => this.judge(known, selection);
-    return isHeavy(entries, HEAVY_PROFILES) ? inTurn(judge) : judge();
+    const isCold = !selection && !this.histories.isKept(known.manifest);
+    return isHeavy(isCold ? known.manifest.blocks : entries, HEAVY_PROFILES) ? inTurn(judge) : judge();
   }
 
   private async judge({ manifest, stored }: Known, selection?: Selection): Promise<View> {

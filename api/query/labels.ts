@@ -46,7 +46,7 @@ export const labelRoutes: QueryRoutes = (app, { storage, runtime }, answers) => 
     const selection = parseSelection(query, runtime.now());
     const type = query.sampleType === undefined ? undefined : requireType(manifest, query.sampleType).name;
     async function readIndex(scan: Scan): Promise<LabelIndex> {
-      const index = new LabelIndex(selection, type);
+      const index = new LabelIndex(selection, type, name);
       const entries = entriesIn(scan.manifest, selection, type);
       checkCost(entries, 'points');
       await scan.each(entries, 'points', (block) => index.add(block));

@@ -11,7 +11,7 @@ import { readConsistently } from '../../storage/snapshot.ts';
 import type { Storage } from '../../storage/storage.ts';
 
 /** Blocks are held this much at a time, by their size before compression. */
-const BATCH_RAW_BYTES = 12 * MIB;
+const BATCH_RAW_BYTES = 4 * MIB;
 const HEAVY_RAW_BYTES = 24 * MIB;
 
 export const entriesIn = ({ blocks }: Manifest, range: TimeRange, type?: string): BlockEntry[] =>

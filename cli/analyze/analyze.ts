@@ -1,5 +1,5 @@
 import { basename, resolve } from 'node:path';
-import type { Block } from '../../core/block/block.ts';
+import { StoredBlock } from '../../core/block/codec.ts';
 import { withCpuFunctions } from '../../core/diagnose/cpu.ts';
 import { type Judgement, judge } from '../../core/diagnose/judge.ts';
 import { worded } from '../../core/diagnose/words/finding.ts';
@@ -41,12 +41,17 @@ export async function analyze(paths: string[], options: AnalyzeOptions): Promise
   return exitCodeOf(judgement);
 }
 
-function judgeBlocks(workload: string, blocks: Block[]): Judgement {
+function judgeBlocks(workload: string, encoded: Buffer[]): Judgement {
   const builder = new HistoryBuilder(ALL_TIME);
-  builder.add(blocks);
+  // One is decoded at a time, so that memory does not follow the number of files.
+  for (const bytes of encoded) {
+    builder.add([new StoredBlock(bytes)]);
+    if (builder.isOverfull) Array.from(builder.fold(false));
+  }
   Array.from(builder.fold(false));
   const history = builder.history();
   const { regressions, assessment } = judge(workload, history);
+  const blocks = encoded.map((bytes) => new StoredBlock(bytes));
   return { regressions: regressions.map((found) => worded(withCpuFunctions(found, blocks), history.toMs)), assessment };
 }
 
@@ -54,7 +59,7 @@ function workloadOf([first, ...others]: string[]): string {
   return (others.length === 0 && first !== '-' && basename(resolve(first)).trim()) || 'the program';
 }
 
-async function read(inputs: Inputs, few: FewProfiles, workload: string, options: AnalyzeOptions): Promise<Block[]> {
+async function read(inputs: Inputs, few: FewProfiles, workload: string, options: AnalyzeOptions): Promise<Buffer[]> {
   const { sampleType, deltas, memoryLimit: memoryLimitBytes } = options;
   const valueType = sampleType === undefined ? undefined : valueTypeNamed(sampleType);
   const packed = new PackedProfiles();

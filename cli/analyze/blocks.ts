@@ -1,5 +1,5 @@
 import type { Block } from '../../core/block/block.ts';
-import { encodeBlock, StoredBlock } from '../../core/block/codec.ts';
+import { encodeBlock } from '../../core/block/codec.ts';
 import { mergeBlocks } from '../../core/block/merge.ts';
 import { profileBlock } from '../../core/block/profile-block.ts';
 import type { Content } from '../../core/formats/content.ts';
@@ -14,7 +14,7 @@ const BYTES_PER_PROFILE = 8192;
 
 /** Profiles in the blocks that the service would have stored, which take about a hundredth of their size. */
 export class PackedProfiles {
-  private readonly blocks: Block[] = [];
+  private readonly blocks: Buffer[] = [];
   private symbols = new SymbolBuilder();
   private held: Block[] = [];
   private heldBytes = 0;
@@ -26,14 +26,14 @@ export class PackedProfiles {
     if (this.heldBytes + this.symbols.sizeBytes > HELD_BYTES) this.pack();
   }
 
-  finish(): Block[] {
+  finish(): Buffer[] {
     if (this.held.length > 0) this.pack();
     return this.blocks;
   }
 
   private pack(): void {
     const { bytes } = encodeBlock(mergeBlocks(this.held, { symbols: this.symbols }), 'quick');
-    this.blocks.push(new StoredBlock(bytes));
+    this.blocks.push(bytes);
     [this.symbols, this.held, this.heldBytes] = [new SymbolBuilder(), [], 0];
   }
 }

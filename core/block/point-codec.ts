@@ -33,12 +33,13 @@ export function decodePoints(bytes: Buffer): PointSection {
   const reader = new VarintReader(bytes);
   const nodeCount = reader.below(2 ** 31);
   const heads = reader.blob().toString();
-  const ids = reader.blob();
+  // What is decoded later is copied, or it would keep the whole section alive, with the text of every label.
+  const ids = Buffer.from(reader.blob());
   const pointCount = Math.floor(ids.length / ID_BYTES);
   const streams = decodeStreams(heads, pointCount);
   const nextRun = (): Float64Array => decodeRun(reader.blob(), pointCount);
   const points = new StoredPoints(ids, nextRun(), nextRun(), nextRun());
-  const encoded = new Map(typesOf({ streams }).map(({ name }) => [name, reader.blob()]));
+  const encoded = new Map(typesOf({ streams }).map(({ name }) => [name, Buffer.from(reader.blob())]));
   const decoded = new Map<string, Float64Array>();
   const totals = (type: string): Float64Array =>
     obtain(decoded, type, () => decodeRun(encoded.get(type) ?? Buffer.alloc(0), pointCount));

@@ -19,6 +19,8 @@ export class LabelIndex {
   constructor(
     private readonly selection: Selection,
     private readonly type?: string,
+    /** Leaves out the other labels. */
+    private readonly onlyName?: string,
   ) {}
 
   add({ streams, points }: Block): void {
@@ -32,6 +34,7 @@ export class LabelIndex {
       if (timesMs.length === 0) continue;
       const [fromMs, toMs] = [timesMs[0], timesMs[timesMs.length - 1]];
       for (const [name, value] of Object.entries({ ...stream.source.labels, [BY_INSTANCE]: stream.source.instance })) {
+        if (name !== (this.onlyName ?? name)) continue;
         const values = obtain(this.byName, name, () => new Map<string, LabelValue>());
         if (!values.has(value)) this.budget.spend(value.length);
         const seen = obtain(values, value, () => ({ value, fromMs, toMs }));

@@ -9,6 +9,8 @@ export const QUERY_LIMITS = {
   selectedProfiles: 1_500_000,
   /** Of the selected instances' names and labels. */
   labelBytes: 48 * MIB,
+  /** Of long label values, past which they are shortened. */
+  longLabelBytes: 4 * MIB,
   /** Memory for a merged profile's names and calls, and for writing it as pprof. Past either, light calls are merged. */
   symbolBytes: 48 * MIB,
   pprofBytes: 96 * MIB,

@@ -79,6 +79,16 @@ test('a source counts once against the limit on labels, however many blocks have
   }
 });
 
+test('label values that are too much text are shortened, and still select and group', async () => {
+  const long = (end) => 'x'.repeat(500) + end;
+  const of = (instance) => levels(instance, 0, [5], { label: [`team=${long('')}`, `note=${long(instance)}`] });
+  const own = await store(service, [...of('a'), ...of('b')]);
+  lower('longLabelBytes', 100);
+  const { series, warnings } = await own('series', { groupBy: 'note', label: `team=${long('')}` });
+  expect(series.map(({ name, labels }) => [name.length, labels.team])).toEqual(Array(2).fill([64, long('')]));
+  expect(warnings).toEqual([expect.stringContaining('shortened')]);
+});
+
 test('merging leaves a heavy stack as it is, and gives every stack the same place a second time', () => {
   const stack = fc.array(fc.constantFrom(...'abcdef'), { minLength: 1, maxLength: 7 });
   const ladder = fc.constantFrom(
