@@ -1,11 +1,19 @@
 import { PbfWriter } from 'pbf';
+import { obtain } from '../../core/collections.ts';
 import { MIB } from '../../core/limits.ts';
 import { LEAK_SITE } from '../support/profiles.ts';
 
 const NAMES = ['', 'alloc_objects', 'alloc_space', 'inuse_objects', 'inuse_space', 'count', 'bytes'];
 
 /** An unzipped heap pprof of any size. `stackOf(sample)` gives function numbers below `functions`, leaf first. */
-export function largePprof({ samples, functions, stackOf, nameLength = 0 }) {
+export function largePprof({
+  samples,
+  functions,
+  stackOf,
+  nameLength = 0,
+  nameOf = (n) => `main.f${n + 1}`,
+  valuesOf = (_sample) => [2, 128, 1, 64],
+}) {
   const writer = new PbfWriter();
   const message = (tag, ...fields) =>
     writer.writeMessage(tag, () => {
@@ -18,7 +26,7 @@ export function largePprof({ samples, functions, stackOf, nameLength = 0 }) {
         1,
         stackOf(sample).map((number) => number + 1),
       );
-      writer.writePackedVarint(2, [2, 128, 1, 64]);
+      writer.writePackedVarint(2, valuesOf(sample));
     });
   }
   for (let id = 1; id <= functions; id++) {
@@ -29,7 +37,7 @@ export function largePprof({ samples, functions, stackOf, nameLength = 0 }) {
     message(5, [1, id], [2, NAMES.length + id - 1]);
   }
   for (const name of NAMES) writer.writeStringField(6, name);
-  for (let id = 1; id <= functions; id++) writer.writeStringField(6, `main.f${id}`.padEnd(nameLength, 'x'));
+  for (let id = 1; id <= functions; id++) writer.writeStringField(6, nameOf(id - 1).padEnd(nameLength, 'x'));
   return Buffer.from(writer.finish());
 }
 
@@ -49,3 +57,18 @@ export function rowsWith(count, stackOf, leakedMib = 0) {
 /** The stacks of a program that compiles a function for each rule that it runs. */
 export const generatedAt = (tick) => (n) =>
   `main.serve;example.com/app/rules.Run;example.com/app/rules.compiled_${tick}_${n}`;
+
+/** A heap of such rows, ten times as quickly as `pprofOf` makes it. */
+export function heapOf(rows: Record<string, number[]>) {
+  const numbers = new Map<string, number>();
+  const numberOf = (name) => obtain(numbers, name, () => numbers.size);
+  const stacks = Object.keys(rows).map((folded) => folded.split(';').reverse().map(numberOf));
+  const [names, values] = [[...numbers.keys()], Object.values(rows)];
+  return largePprof({
+    samples: stacks.length,
+    functions: names.length,
+    stackOf: (sample) => stacks[sample],
+    nameOf: (n) => names[n],
+    valuesOf: (sample) => [...values[sample], ...values[sample]],
+  });
+}

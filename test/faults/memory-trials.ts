@@ -12,7 +12,7 @@ import { QUERY_LIMITS } from '../../core/query/limits.ts';
 import { DAY_MS, MINUTE_MS } from '../../core/time.ts';
 import { ROOT, scratchFolder } from '../support/processes.ts';
 import { heapUploads, LEAK_SITE, pprofOf } from '../support/profiles.ts';
-import { generatedAt, LIVE_HEAP, largePprof, rowsWith } from './large-profiles.ts';
+import { generatedAt, heapOf, largePprof, rowsWith } from './large-profiles.ts';
 import { writeGeneratedNames, writeWorkload } from './large-stores.ts';
 import { eventually, startRole } from './roles.ts';
 
@@ -71,7 +71,7 @@ const ofAddresses =
     const processOf = (n) => Math.floor(n / TICKS);
     const bodyOf = (n) => {
       const stackOf = (call) => `0x7f${processOf(n)}000;0x7f${processOf(n)}a${call % 50};0x7f${processOf(n)}b${call}`;
-      return pprofOf(LIVE_HEAP, rowsWith(2000, stackOf));
+      return heapOf(rowsWith(2000, stackOf));
     };
     const time = (n) => minutesAgo(Math.floor((processes - processOf(n) + 19) / 20) * 30 - 2 * (n % TICKS));
     await send(processes * TICKS, 8, bodyOf, (n) => ({
@@ -143,7 +143,7 @@ export const MEMORY_TRIALS = {
   },
   async 'new names'(send, _url, { ask, stored }) {
     const count = 1080;
-    const bodyOf = (tick) => pprofOf(LIVE_HEAP, rowsWith(2000, generatedAt(tick), tick));
+    const bodyOf = (tick) => heapOf(rowsWith(2000, generatedAt(tick), tick));
     await send(count, 4, bodyOf, (tick) => ({ workload: 'w', time: minutesAgo(count - tick) }));
     await stored();
     assertLeakFound(JSON.parse(await ask('/v1/regressions?workload=w')));
