@@ -1,6 +1,6 @@
 // Bytes that could not be read are kept before anything replaces them, and expire with the rejected uploads.
 import { hash } from 'node:crypto';
-import { DamagedObject } from '../core/errors.ts';
+import { DamagedObject, isUnreadable } from '../core/errors.ts';
 import type { ObjectStore } from './objects/object-store.ts';
 
 /** No tenant's name has an underscore first. */
@@ -30,3 +30,10 @@ export async function unlessDamaged<Value>(read: () => Value | Promise<Value>): 
     throw error;
   }
 }
+
+/** Undefined for what a newer release wrote, too. */
+export const unlessUnreadable = <Value>(read: Promise<Value>): Promise<Value | undefined> =>
+  read.catch((error) => {
+    if (isUnreadable(error)) return undefined;
+    throw error;
+  });

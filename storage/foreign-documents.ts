@@ -12,9 +12,11 @@ import { CLOCK_KEY } from './store-clock.ts';
 
 export const ROOT_DOCUMENTS = [CLOCK_KEY, LINK_KEY, RETENTION_KEY];
 const PLACES = [MANIFESTS, FINDINGS, SPARES, 'refusals/', ...ROOT_DOCUMENTS];
+const OUR_KEY = /^(refusals\/[^/]+|\w+\/[^/]+\/[\da-f]{24})$/;
 
-export async function foreignDocuments(store: ObjectStore): Promise<ForeignDocument[]> {
-  return (await Promise.all(PLACES.map((place) => store.foreignDocuments?.(place) ?? []))).flat();
+async function foreignDocuments(store: ObjectStore): Promise<ForeignDocument[]> {
+  const found = await Promise.all(PLACES.map((place) => store.foreignDocuments?.(place) ?? []));
+  return found.flat().filter(({ key }) => ROOT_DOCUMENTS.includes(key) || OUR_KEY.test(key));
 }
 
 /** Gives each its place in this kind of store, and returns how many there were. Safe to repeat, and to race. */

@@ -3,11 +3,11 @@
 import { LRUCache } from 'lru-cache';
 import type { Block } from '../core/block/block.ts';
 import { StoredBlock } from '../core/block/codec.ts';
-import { isUnreadable } from '../core/errors.ts';
 import { MIB } from '../core/limits.ts';
 import { overlaps, type TimeRange } from '../core/time.ts';
 import type { WorkloadRef } from '../core/workload.ts';
 import { blockFolder } from './blocks.ts';
+import { unlessUnreadable } from './damaged.ts';
 import { type BlockEntry, epochOf } from './manifest.ts';
 import type { ObjectStore } from './objects/object-store.ts';
 
@@ -43,7 +43,16 @@ export class Holdings {
     return block ? this.lacking(block) : new Set();
   }
 
-  wasDeleted(name: string): boolean {
+  /** False for one that cannot be read, since nothing can be shown of it. */
+  async isNeedless(name: string): Promise<boolean> {
+    return (await unlessUnreadable(this.onlyIn(name)))?.size === 0;
+  }
+
+  async isWhole(name: string): Promise<boolean> {
+    return (await this.idsOf(name)).length > 0;
+  }
+
+  private wasDeleted(name: string): boolean {
     return epochOf(name) < (this.bounds.firstEpoch ?? 0);
   }
 
@@ -66,9 +75,7 @@ export class Holdings {
   private async idsOf(name: string): Promise<Float64Array> {
     const cached = this.ids.get(name);
     if (cached) return cached;
-    const block = await this.read(name).catch((error) => {
-      if (!isUnreadable(error)) throw error;
-    });
+    const block = await unlessUnreadable(this.read(name));
     const ids = block?.points.ids ?? new Float64Array(0);
     this.ids.set(name, ids);
     return ids;

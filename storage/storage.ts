@@ -1,3 +1,4 @@
+import { DamagedObject } from '../core/errors.ts';
 import type { Runtime } from '../core/runtime.ts';
 import { isS3, type Settings } from '../core/settings/settings.ts';
 import { Blocks } from './blocks.ts';
@@ -61,6 +62,7 @@ export class Storage {
       if (!format) await this.writeFormat();
       return { isNew };
     } catch (error) {
+      if (error instanceof DamagedObject) throw new DamagedObject(`${error.message} Run tidemark repair.`);
       throw error instanceof StoreUnavailable ? new StoreUnavailable(`${error.message}. ${SETUP_REMEDY}`) : error;
     }
   }

@@ -1,7 +1,12 @@
+import { MIB } from '../core/limits.ts';
 import { overlaps } from '../core/time.ts';
 import { firstPointOf } from '../core/upload.ts';
+import type { LoadedBlocks } from './blocks.ts';
+import { batchesOf } from './manifest.ts';
 import { readConsistently } from './snapshot.ts';
 import type { Storage } from './storage.ts';
+
+const BATCH_RAW_BYTES = 8 * MIB;
 
 export type UploadStatus = { status: 'pending' | 'stored' } | { status: 'rejected'; reason: string };
 
@@ -20,11 +25,18 @@ export async function uploadStatus(storage: Storage, tenant: string, id: string)
 async function holdsPoints(storage: Storage, path: string, wanted: { id: number; timeMs: number }[]): Promise<boolean> {
   const manifest = await storage.manifests.readPath(path);
   if (!manifest) return false;
-  const { blocks } = await readConsistently(storage, manifest, (current) => {
+  const { missing } = await readConsistently(storage, manifest, async (current) => {
     const entries = current.blocks.filter((entry) =>
       wanted.some(({ timeMs }) => overlaps(entry, { fromMs: timeMs, toMs: timeMs })),
     );
-    return storage.blocks.read(current, entries, 'points');
+    const result = { missing: wanted, damaged: [] as LoadedBlocks['damaged'] };
+    for (const batch of batchesOf(entries, 'all', BATCH_RAW_BYTES)) {
+      const { blocks, damaged } = await storage.blocks.read(current, batch, 'points');
+      result.damaged.push(...damaged);
+      result.missing = result.missing.filter(({ id }) => !blocks.some(({ points }) => points.ids.includes(id)));
+      if (result.missing.length === 0) break;
+    }
+    return result;
   });
-  return wanted.every(({ id }) => blocks.some(({ points }) => points.ids.includes(id)));
+  return missing.length === 0;
 }

@@ -36,10 +36,11 @@ async function filled(env = {}) {
   };
 }
 
-async function expectSound(service, points) {
+async function expectSound(service, count, ofOthers = 0) {
+  const points = count + ofOthers;
   await service.drain({ upkeep: true });
   expect(await verifyStore(service.storage)).toMatchObject({ faults: [], orphans: 0, checked: { points } });
-  expect(await storedTimes(service, 'orders')).toHaveLength(points);
+  expect(await storedTimes(service, 'orders')).toHaveLength(count);
   expect(await service.get('/v1/status')).toMatchObject({ pendingUploads: 0, rejectedUploads: 0 });
 }
 
@@ -66,7 +67,7 @@ test.each([
   expect(await verifyStore(service.storage)).toMatchObject({ orphans: 3, faults: [{ key: `manifests/${PATH}` }] });
 
   expect(await repair(service.jobs)).toMatchObject({ mended: [{ key: `manifests/${PATH}` }], lost: [], remaining: [] });
-  await expectSound(service, 4);
+  await expectSound(service, 4, 1);
   const { workloads } = await service.get('/v1/workloads');
   expect(workloads[0]).toMatchObject({
     name: 'orders',
@@ -127,6 +128,7 @@ test('a damaged block is made good from those it replaced, and otherwise its los
     damage(first.store, new RegExp(blocks.find(({ points }) => points === count).name)),
   );
   const service = await first.restart();
+  await service.drain({ upkeep: true });
   expect(await repair(service.jobs)).toMatchObject({ lost: [{ key: single }], remaining: [] });
   expect(first.files('rejected/_damaged/blocks')).toHaveLength(2);
   await expectSound(service, 3);

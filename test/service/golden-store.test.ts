@@ -121,3 +121,15 @@ test('with its manifests lost, repair gives back every answer', async () => {
   expect(await repair(service.jobs, { workloads })).toMatchObject({ lost: [], remaining: [] });
   expect(await answersOf(service)).toEqual({ ...golden.answers, pendingUploads: 0 });
 });
+
+test('the golden retention, spare and waiting segment are read', async () => {
+  const service = await opened({}, (store) => {
+    for (const folder of ['findings', 'inbox']) rmSync(join(store, folder), { recursive: true });
+    cpSync(join(FIXTURES, 'golden-additions'), store, { recursive: true });
+  });
+  expect(await service.storage.retention.days()).toBe(365);
+  expect((await service.storage.findings.mend({ tenant: 'default', workload: 'orders' })).outbox).toHaveLength(1);
+  expect(await answersOf(service)).toEqual(golden.answers);
+  await service.drain();
+  expect(await service.get(`/v1/uploads/${golden.pendingId}`)).toMatchObject({ status: 'stored' });
+});

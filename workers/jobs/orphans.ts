@@ -1,5 +1,4 @@
 import { groupBy } from '../../core/collections.ts';
-import { isUnreadable } from '../../core/errors.ts';
 import { workloadPath } from '../../core/workload.ts';
 import { blockFolder } from '../../storage/blocks.ts';
 import { Holdings } from '../../storage/holdings.ts';
@@ -30,7 +29,7 @@ export async function deleteOrphans(
     const firstEpoch = spares.get(path)?.deletion?.epoch;
     const holdings = new Holdings(store, manifest, manifest.blocks, { keptFromMs, firstEpoch });
     const needless: string[] = [];
-    for (const name of unlisted) if (await isNeedless(holdings, name)) needless.push(name);
+    for (const name of unlisted) if (await holdings.isNeedless(name)) needless.push(name);
     await deleteBlocks(storage, manifest, needless);
     if (needless.length === unlisted.length) continue;
     const { tenant, workload } = manifest;
@@ -40,14 +39,5 @@ export async function deleteOrphans(
   for (const [path, { length }] of byPath) {
     const facts = { workload: spares.get(path)?.workload, folder: `${BLOCKS}${path}/`, blocks: length };
     runtime.log.error(facts, 'blocks have no readable manifest, and are kept; run tidemark repair');
-  }
-}
-
-async function isNeedless(holdings: Holdings, name: string): Promise<boolean> {
-  try {
-    return (await holdings.onlyIn(name)).size === 0;
-  } catch (error) {
-    if (isUnreadable(error)) return false;
-    throw error;
   }
 }

@@ -1,13 +1,13 @@
-import { dayOf, SECOND_MS } from '../../core/time.ts';
+import { dayOf } from '../../core/time.ts';
 import type { WorkloadRef } from '../../core/workload.ts';
 import type { Manifest } from '../../storage/manifest.ts';
 import { isOversized, trimmed } from '../../storage/manifest-limits.ts';
 import type { Expiry } from '../../storage/retention.ts';
 import { purgeWorkloadVersions } from '../../storage/versions.ts';
 import { settle } from './compact.ts';
-import { deleteBlocks } from './delete-blocks.ts';
 import { expire, hasExpired } from './expire.ts';
 import type { Job, JobContext } from './job.ts';
+import { deleteRetired } from './retired.ts';
 
 /** Whether `tidy` could find anything to do. */
 export function isUntidy(manifest: Manifest, expiry: Expiry): boolean {
@@ -33,19 +33,6 @@ export async function tidy(context: JobContext, ref: WorkloadRef): Promise<Job[]
   await shortenTombstone(context, manifest);
   await purgeWorkloadVersions(context.storage, ref);
   return [];
-}
-
-async function deleteRetired({ storage, runtime, settings }: JobContext, ref: WorkloadRef): Promise<void> {
-  const retired = (await storage.manifests.read(ref))?.retired ?? [];
-  // The distance either way, so that a block retired under a clock far ahead does not stay for ever.
-  const due = retired.filter(
-    ({ sinceMs }) => Math.abs(runtime.now() - sinceMs) >= settings.deleteAfterSeconds * SECOND_MS,
-  );
-  const names = new Set(due.map(({ name }) => name));
-  await deleteBlocks(storage, ref, [...names], (manifest) => ({
-    ...manifest,
-    retired: manifest.retired.filter(({ name }) => !names.has(name)),
-  }));
 }
 
 /** Forgets the segments of a deletion that have left the inbox. */

@@ -50,6 +50,9 @@ export async function keepSpares({ spares, findings }: Storage, manifests: Manif
     const [spare, document] = [byPath.get(path), documents.get(path)];
     if (!spare || lacksDeletion(spare, manifest)) byPath.set(path, await spares.note(manifest));
     if (newer.has(path)) continue;
+    // Findings that were restored from a backup must pass their spare, or it would take no more copies.
+    const revision = spare?.findings?.revision ?? 0;
+    if (document && document.revision < revision) await findings.update(manifest, (old) => ({ ...old, revision }));
     if (damaged.has(path) || (document ? lagsBehind(spare, document) : spare?.findings)) await findings.mend(manifest);
   }
   return byPath;

@@ -1,9 +1,9 @@
 // Uploads that a worker cannot store yet, for want of a manifest or of a reader for their format, stay pending.
 import { groupBy } from '../../core/collections.ts';
-import { isUnreadable } from '../../core/errors.ts';
 import { isKnownFormat } from '../../core/formats/formats.ts';
 import { MIB } from '../../core/limits.ts';
 import type { WorkloadRef } from '../../core/workload.ts';
+import { unlessUnreadable } from '../../storage/damaged.ts';
 import { notDeleted } from '../../storage/deletion.ts';
 import { NEEDS_REPAIR, waitOf } from '../../storage/inbox.ts';
 import type { Manifest } from '../../storage/manifest.ts';
@@ -15,12 +15,6 @@ import type { JobContext } from './job.ts';
 /** So many small segments are taken and held again as one, which keeps the inbox short however long they wait. */
 const MERGED_SEGMENTS = 16;
 const SMALL_SEGMENT_BYTES = MIB;
-
-const unlessUnreadable = (read: Promise<Manifest | undefined>): Promise<Manifest | undefined> =>
-  read.catch((error) => {
-    if (!isUnreadable(error)) throw error;
-    return undefined;
-  });
 
 /** The workload's last deletion, from its manifest or else from what a new one would start with. */
 export async function tombstoneOf({ manifests }: Storage, ref: WorkloadRef): Promise<Manifest> {
