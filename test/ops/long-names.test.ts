@@ -10,10 +10,10 @@ import { blockOf } from '../support/profiles.ts';
 
 const LONG = 'a "quoted" \\ é\n'.repeat(MIB / 8);
 
-test("a manifest's long names are shortened before it is parsed, and all else is kept", () => {
-  const manifestOf = (name) => ({ workload: 'w\\', types: [name, 'é'.repeat(4096), name], revision: 3 });
+test("a manifest's long names are replaced before it is parsed, and all else is kept", () => {
+  const manifestOf = (name) => ({ workload: 'w\\', types: [name, '\0'.repeat(2048), name], revision: 3 });
   const read = decodeDocument('manifest', encodeDocument('manifest', manifestOf(LONG)), 'key');
-  expect(read).toEqual(manifestOf(shortened(LONG)));
+  expect(read).toEqual(manifestOf('.'.repeat(257)));
 });
 
 test("a block's long names read as shortened ones, with their values, and are merged so", () => {
