@@ -1,6 +1,7 @@
 // How large a history may be. The detector holds a value for each stack and time and a call for each frame of each stack.
 import { type Block, typesOf } from '../block/block.ts';
 import { ALLOCATION_COUNT } from '../block/codec.ts';
+import { grown } from '../collections.ts';
 import { LIVE_TYPES } from '../history/history.ts';
 import { MIB } from '../limits.ts';
 import { sumOf } from '../statistics.ts';
@@ -8,6 +9,8 @@ import { ROOT, type SymbolBuilder } from '../symbols.ts';
 import { blockWith, emptyColumn } from './coarse-block.ts';
 
 export const MOST_SYMBOL_BYTES = 16 * MIB;
+const MOST_FRAMES = 50_000;
+const MOST_STACKS = 100_000;
 /** In all digests, where each takes a byte or two. */
 const MOST_ENTRIES = 40_000_000;
 
@@ -17,14 +20,45 @@ const MOST_VALUES = 4_000_000;
 const MOST_POINTS = 512;
 /** A stack's own objects take as much memory as this many values. */
 const VALUES_PER_STACK = 64;
-const MOST_CALLS = 1_000_000;
+const MOST_CALLS = { instance: 1_000_000, history: 3_000_000 };
 
 export const entriesOf = (digest: Block): number =>
   sumOf(typesOf(digest), ({ name }) => digest.column(name).stacks.length);
 
+/** Counts a history's stacks as they come. The detector keeps objects for each of them, and for each frame. */
+export class StackTally {
+  private isSeen = new Uint8Array(0);
+  stacks = 0;
+  /** The frames of all stacks, with repeats. */
+  calls = 0;
+
+  add(digest: Block, types: readonly string[] = LIVE_TYPES): this {
+    const { nodeCount, nodeParents } = digest.symbols('live');
+    if (nodeCount > this.isSeen.length) this.isSeen = grown(this.isSeen, nodeCount);
+    const { isSeen } = this;
+    for (const { name } of typesOf(digest).filter((type) => types.includes(type.name))) {
+      const { stacks } = digest.column(name);
+      // Past every limit, the count no longer matters.
+      for (let entry = 0; entry < stacks.length && this.calls <= MOST_CALLS.history; entry++) {
+        if (isSeen[stacks[entry]]) continue;
+        isSeen[stacks[entry]] = 1;
+        this.stacks++;
+        for (let node = stacks[entry]; node !== ROOT; node = nodeParents[node]) this.calls++;
+      }
+    }
+    return this;
+  }
+}
+
 /** Above 1, a history is too large. */
-export const fullnessOf = (symbols: SymbolBuilder, entries: number): number =>
-  Math.max(symbols.sizeBytes / MOST_SYMBOL_BYTES, entries / MOST_ENTRIES);
+export const fullnessOf = (symbols: SymbolBuilder, { stacks, calls }: StackTally, entries: number): number =>
+  Math.max(
+    symbols.sizeBytes / MOST_SYMBOL_BYTES,
+    symbols.frameCount / MOST_FRAMES,
+    stacks / MOST_STACKS,
+    calls / MOST_CALLS.history,
+    entries / MOST_ENTRIES,
+  );
 
 /** One instance's digest, if need be without its allocation counts, or undefined when even then it is too broad. */
 export function fitted(digest: Block): Block | undefined {
@@ -35,18 +69,7 @@ export function fitted(digest: Block): Block | undefined {
 }
 
 function isTooBroad(digest: Block, types: readonly string[]): boolean {
-  const { nodeCount, nodeParents } = digest.symbols('live');
-  const isSeen = new Uint8Array(nodeCount);
-  let stacksLeft = MOST_VALUES / (Math.min(digest.points.timesMs.length, MOST_POINTS) + VALUES_PER_STACK);
-  let callsLeft = MOST_CALLS;
-  for (const { name } of typesOf(digest).filter((type) => types.includes(type.name))) {
-    const { stacks } = digest.column(name);
-    for (let entry = 0; entry < stacks.length; entry++) {
-      if (isSeen[stacks[entry]]) continue;
-      isSeen[stacks[entry]] = 1;
-      for (let node = stacks[entry]; node !== ROOT; node = nodeParents[node]) callsLeft--;
-      if (--stacksLeft < 0 || callsLeft < 0) return true;
-    }
-  }
-  return false;
+  const { stacks, calls } = new StackTally().add(digest, types);
+  const values = stacks * (Math.min(digest.points.timesMs.length, MOST_POINTS) + VALUES_PER_STACK);
+  return values > MOST_VALUES || calls > MOST_CALLS.instance;
 }

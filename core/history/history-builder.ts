@@ -1,7 +1,7 @@
 import type { Block } from '../block/block.ts';
 import { briefSource } from '../coarse/brief-source.ts';
 import { blockWith, coarseBlock } from '../coarse/coarse-block.ts';
-import { entriesOf, fitted, fullnessOf } from '../coarse/history-size.ts';
+import { entriesOf, fitted, fullnessOf, StackTally } from '../coarse/history-size.ts';
 import { groupBy, obtain } from '../collections.ts';
 import { MIB } from '../limits.ts';
 import type { Selection } from '../query/timelines.ts';
@@ -65,6 +65,7 @@ export class HistoryBuilder {
   private readonly instances = new Map<string, Instance>();
   private readonly opened = new Map<Buffer, Block>();
   private openBytes = 0;
+  private tally = new StackTally();
   newestMs = Number.NEGATIVE_INFINITY;
   /** What is known of the instances' clocks. Digests keep the senders' own times. */
   senders: readonly NamedSender[] = [];
@@ -82,6 +83,7 @@ export class HistoryBuilder {
     for (const packed of digests) {
       const digest = this.open(packed, symbols);
       const lastSeenMs = digest.points.timesMs.reduce((a, b) => Math.max(a, b));
+      this.tally.add(digest);
       const instance: Instance = { ...blankInstance(), lastSeenMs };
       this.instances.set(instanceKey(digest.streams[0].source), instance);
       if (fitted(digest) !== digest) instance.waiting.push(digest);
@@ -95,6 +97,7 @@ export class HistoryBuilder {
     return (
       fullnessOf(
         this.symbols,
+        this.tally,
         sumOf([...this.instances.values()], ({ entries }) => entries),
       ) > 1
     );
@@ -120,6 +123,7 @@ export class HistoryBuilder {
       this.range,
       { symbols: this.symbols },
     );
+    this.tally.add(recent);
     for (const [key, streams] of groupBy(recent.streams, ({ source }) => instanceKey(source))) {
       const instance = obtain(this.instances, key, blankInstance);
       const own = { ...recent, streams };
@@ -213,7 +217,7 @@ export class HistoryBuilder {
     // Merging passes over a whole table, so in a fleet each instance's stacks are first copied out of the shared one.
     const shared = this.instances.size <= FEW_INSTANCES ? this.symbols : undefined;
     for (let least = this.leastSamples; ; least = least * COARSER_BY || FINEST_SAMPLES) {
-      const symbols = new SymbolBuilder();
+      const [symbols, tally] = [new SymbolBuilder(), new StackTally()];
       const rebuilt = new Map<string, Packed | undefined>();
       let allEntries = 0;
       for (const [key, instance] of this.instances) {
@@ -221,16 +225,17 @@ export class HistoryBuilder {
         yield;
         if (least === 0 && !fitted(own)) break;
         const digest = fitted(digestOf([coarseBlock(own, least, symbols)], this.range, { symbols, coarseness }));
-        allEntries += digest ? entriesOf(digest) : 0;
+        if (!digest) break;
+        allEntries += entriesOf(digest);
         // At infinity one stack is left, so the loop ends.
-        if (!digest || (fullnessOf(symbols, allEntries) > REBUILT_FULLNESS && Number.isFinite(least))) break;
+        if (fullnessOf(symbols, tally.add(digest), allEntries) > REBUILT_FULLNESS && Number.isFinite(least)) break;
         rebuilt.set(
           key,
           digest.streams.length > 0 ? { packed: packDigest(digest), entries: entriesOf(digest) } : undefined,
         );
       }
       if (rebuilt.size < this.instances.size) continue;
-      [this.symbols, this.leastSamples] = [symbols, least];
+      [this.symbols, this.tally, this.leastSamples] = [symbols, tally, least];
       for (const [key, packed] of rebuilt) {
         if (packed) this.store(this.instances.get(key) as Instance, packed);
         else this.instances.delete(key);

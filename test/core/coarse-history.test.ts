@@ -7,7 +7,7 @@ import { MIB } from '../../core/limits.ts';
 import { sumOf } from '../../core/statistics.ts';
 import { ALL_TIME, MINUTE_MS } from '../../core/time.ts';
 import { generatedAt, LIVE_HEAP, rowsWith } from '../faults/large-profiles.ts';
-import { blockOf, HEAP, LEAK_SITE } from '../support/profiles.ts';
+import { blockOf, foldedStack, HEAP, LEAK_SITE } from '../support/profiles.ts';
 
 const TICKS = 100;
 const STACKS = 400;
@@ -92,6 +92,23 @@ test('many stacks that allocate and hold nothing cost the allocation counts, and
   expect(coarseNotice('rules', history)).toBeUndefined();
   expect(history.processes[0].allocations()).toBeUndefined();
   expect(history.processes[0].track('inuse_space').stacks).toHaveLength(60);
+});
+
+test('a fleet whose every process has addresses of its own is merged, and a heavy address keeps its name', () => {
+  const builder = new HistoryBuilder({ ...ALL_TIME });
+  for (let pod = 0; pod < 30; pod++) {
+    const source = { instance: `pod-${pod}`, labels: {} };
+    const rows = { ...rowsWith(2000, (n) => `0x${pod}0;0x${pod}f${n}`), [`0x${pod}0;0x${pod}1`]: [9, 9 * MIB] };
+    builder.add([blockOf(LIVE_HEAP, rows, { timeMs: 0, source })]);
+    Array.from(builder.fold(false));
+  }
+  const { symbols, processes } = builder.history();
+  const stacksOf = (process) => process.track('inuse_space').stacks.map((stack) => foldedStack(symbols, stack));
+  expect(symbols.frameCount).toBeLessThan(200);
+  for (const pod of [0, 9]) {
+    const process = processes.find(({ source }) => source.instance === `pod-${pod}`);
+    expect(stacksOf(process)).toEqual(expect.arrayContaining([`0x${pod}0;0x${pod}1`, `0x${pod}0;(other)`]));
+  }
 });
 
 test('long labels are left out of a history, and still select its profiles', () => {

@@ -43,17 +43,18 @@ const realistic = () =>
 
 const minutesAgo = (minutes) => STARTED_MS - minutes * MINUTE_MS;
 
-/** Asks every route that reads profiles, all at once, and returns the workload's verdict. */
+/** Asks every route that reads profiles, three at a time, and returns the workload's verdict. */
 async function askAll(ask) {
   const selector = 'workload=w&sampleType=inuse_space&from=now-3d&to=now';
   const routes = ['series', 'top', 'flamegraph', 'diff', 'pprof', 'labels'];
-  const [verdict] = await Promise.all([
-    ask('/v1/regressions?workload=w'),
-    ask('/v1/regressions?workload=w&from=now-3d&to=now'),
-    ask('/v1/workloads'),
-    ask(`/v1/series?${selector}&function=main.serve`),
-    ...routes.map((route) => ask(`/v1/${route}?${selector}`)),
-  ]);
+  const paths = [
+    'regressions?workload=w',
+    'regressions?workload=w&from=now-3d&to=now',
+    'workloads',
+    `series?${selector}&function=main.serve`,
+    ...routes.map((route) => `${route}?${selector}`),
+  ];
+  const [verdict] = await pMap(paths, (path) => ask(`/v1/${path}`), { concurrency: 3 });
   return JSON.parse(verdict);
 }
 
