@@ -70,11 +70,12 @@ export async function notDeleted(
   const { deletedAtMs, deletedSegments = [] } = manifest ?? {};
   if (deletedAtMs === undefined) return all;
   // An upload that was put back has a new segment, which the tombstone may not name.
-  const uploads = all.filter(({ heldAfterMs = deletedAtMs }) => heldAfterMs >= deletedAtMs);
+  const isHeldSince = ({ heldAfterMs = deletedAtMs }): boolean => heldAfterMs >= deletedAtMs;
+  const uploads = all.filter(isHeldSince);
   if (deletedSegments.length === 0 && uploads.every(({ receivedMs }) => receivedMs > deletedAtMs + HOUR_MS))
     return uploads;
   const deleted = new Set(deletedSegments);
-  const pending = await storage.inbox.pending(manifest?.tenant);
+  const pending = (await storage.inbox.pending(manifest?.tenant)).filter(isHeldSince);
   const wanted = new Set(pending.filter(({ segment }) => !deleted.has(segment)).map(({ id }) => id));
   return uploads.filter(({ id }) => wanted.has(id));
 }

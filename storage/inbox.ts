@@ -59,6 +59,7 @@ export interface PendingUpload extends WorkloadRef {
   segment: string;
   receivedMs: number;
   isBackfill: boolean;
+  heldAfterMs?: number;
 }
 
 /** Uploads that are durable but not yet in a block, and those that never will be. */
@@ -202,9 +203,9 @@ export class Inbox {
   }
 }
 
-function summariesOf(uploads: Upload<{ timeMs: number }>[], segment: string): PendingUpload[] {
+function summariesOf(uploads: IndexedUpload[], segment: string): PendingUpload[] {
   return uploads.map((upload) => {
-    const { id, tenant, workload, receivedMs } = upload;
-    return { id, segment, tenant, workload, receivedMs, isBackfill: isBackfill(upload) };
+    const { id, tenant, workload, receivedMs, heldAfterMs } = upload;
+    return { id, segment, tenant, workload, receivedMs, heldAfterMs, isBackfill: isBackfill(upload) };
   });
 }

@@ -4,7 +4,9 @@ import { expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS } from '../../core/time.ts';
 import { makeUpload } from '../../core/upload.ts';
 import { workloadPath } from '../../core/workload.ts';
+import { NEEDS_REPAIR } from '../../storage/inbox.ts';
 import { verifyStore } from '../../storage/verify.ts';
+import { commitUploads } from '../../workers/jobs/commit.ts';
 import { repair } from '../../workers/repair/repair.ts';
 import { scratchFolder } from '../support/processes.ts';
 import { HEAP, heapUploads, noonBefore, pprofOf } from '../support/profiles.ts';
@@ -167,6 +169,15 @@ test('a workload whose manifest is lost can be deleted, with the uploads that wa
   await service.drain();
   expect((await service.send('/v1/workloads/orders', { method: 'DELETE' })).status).toBe(204);
   await repair(service.jobs);
+  await expectSound(service, 0);
+});
+
+test('an upload that a stalled worker makes wait after a deletion brings nothing back, nor does its twin', async () => {
+  const service = await filled();
+  const upload = uploadOf('pprof', BODY);
+  await service.send('/v1/workloads/orders', { method: 'DELETE' });
+  await service.storage.inbox.hold([{ ...upload, heldAfterMs: 0 }], NEEDS_REPAIR, 'damaged');
+  expect(await commitUploads(service.jobs, [upload])).toBeUndefined();
   await expectSound(service, 0);
 });
 

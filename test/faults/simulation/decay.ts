@@ -3,6 +3,7 @@ import { workloadPath } from '../../../core/workload.ts';
 import { decodeSegmentIndex } from '../../../storage/segment-codec.ts';
 
 const DOCUMENTS = ['manifests/', 'manifests/', 'manifests/', 'findings/', 'findings/'];
+const BLOCK_VERSION_AT = 4;
 const OTHERS = ['blocks/', 'inbox/', 'clock', 'retention'];
 
 /** Loses and damages objects, and remembers which profiles may have gone with them. */
@@ -27,7 +28,9 @@ export class Decay {
     if (!found?.length) return;
     for (const { source } of sourcesIn(key, found)) this.excused.add(source.instance);
     const bytes = world.chance(0.5) ? Buffer.from(found) : undefined;
-    if (bytes) bytes[world.below(bytes.length)] ^= 0x40;
+    const at = bytes && world.below(bytes.length);
+    // A block whose version is raised is a newer release's for all one can tell, and is rightly left alone.
+    if (bytes) bytes[at === BLOCK_VERSION_AT ? at + 1 : at] ^= 0x40;
     this.hits.push({ key, atMs: world.nowMs });
     world.count(bytes ? 'damagedObjects' : 'missingObjects');
     await store.spoil(key, bytes, world.random);
