@@ -1,11 +1,11 @@
 import { obtain } from '../core/collections.ts';
 import { Refusal } from '../core/errors.ts';
-import { MOST_AHEAD_MS } from '../core/history/sender-clock.ts';
 import { MIB, SERVICE_LIMITS } from '../core/limits.ts';
 import type { Runtime } from '../core/runtime.ts';
 import type { Settings } from '../core/settings/settings.ts';
 import { mostOf } from '../core/statistics.ts';
 import { DAY_MS, rfc3339 } from '../core/time.ts';
+import { MOST_AHEAD_MS } from '../core/timeline/sender-clock.ts';
 import { makeUpload, type SentPart, type Upload } from '../core/upload.ts';
 import { InboxWriter, type Pacing } from '../storage/inbox-writer.ts';
 import type { Storage } from '../storage/storage.ts';

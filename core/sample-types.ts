@@ -88,3 +88,7 @@ const UNITS = new Map([
 export const NAMED_TYPES = [...UNITS.keys()];
 
 export const valueTypeNamed = (name: string): ValueType => ({ name, unit: UNITS.get(name) ?? 'count' });
+
+/** The sample types that can leak. */
+export const LIVE_TYPES = ['inuse_space', 'inuse_objects', 'goroutine', 'goroutineleak'] as const;
+export type LiveType = (typeof LIVE_TYPES)[number];

@@ -39,3 +39,6 @@ export function matchesSource(source: Pick<Source, 'instance' | 'labels'>, filte
   if (filter.instance !== undefined && source.instance !== filter.instance) return false;
   return Object.entries(filter.labels ?? {}).every(([name, value]) => (source.labels[name] ?? '') === value);
 }
+
+export const isOtherProcess = (a: Source, b: Source): boolean =>
+  a.session !== b.session || a.restarts !== b.restarts || a.labels.version !== b.labels.version;

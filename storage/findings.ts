@@ -1,8 +1,8 @@
 import { cpuRangesOf, withCpuFunctions } from '../core/diagnose/cpu.ts';
 import type { Ledger } from '../core/findings/ledger.ts';
-import type { OutboxEntry } from '../core/findings/outbox.ts';
-import type { Diagnosis } from '../core/findings/regression.ts';
 import { MIB } from '../core/limits.ts';
+import type { Diagnosis } from '../core/model/regression.ts';
+import type { OutboxEntry } from '../core/notify/outbox.ts';
 import { sumOf } from '../core/statistics.ts';
 import { overlaps } from '../core/time.ts';
 import type { WorkloadRef } from '../core/workload.ts';

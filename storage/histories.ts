@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { HistoryBuilder } from '../core/history/history-builder.ts';
-import { MOST_AHEAD_MS } from '../core/history/sender-clock.ts';
 import { MIB } from '../core/limits.ts';
 import { sumOf } from '../core/statistics.ts';
 import { DAY_MS, dayOf, rangeOf, type TimeRange } from '../core/time.ts';
+import { MOST_AHEAD_MS } from '../core/timeline/sender-clock.ts';
 import { workloadPath } from '../core/workload.ts';
 import { cacheBytes } from './cache-size.ts';
 import { type Checkpoint, readCheckpoint, writeCheckpoint } from './checkpoints.ts';

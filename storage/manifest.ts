@@ -1,9 +1,9 @@
 import type { Depth } from '../core/block/codec.ts';
-import type { Sender } from '../core/history/sender-clock.ts';
 import type { SampleType } from '../core/sample-types.ts';
 import type { Labels } from '../core/source.ts';
 import { mostOf } from '../core/statistics.ts';
 import type { TimeRange } from '../core/time.ts';
+import type { Sender } from '../core/timeline/sender-clock.ts';
 import type { WorkloadRef } from '../core/workload.ts';
 import type { WorkloadDocument } from './documents.ts';
 

@@ -1,5 +1,5 @@
 import prettyBytes from 'pretty-bytes';
-import { amount, duration, durationRange, size } from '../core/diagnose/words/phrases.ts';
+import { amount, duration, durationRange, size } from '../core/model/phrases.ts';
 import { MINUTE_MS, SECOND_MS } from '../core/time.ts';
 import type { Regression } from './replies.ts';
 

@@ -1,5 +1,5 @@
 import type { WorkloadHealth, WorkloadsReply } from '../api/schemas/workloads.ts';
-import type { Regression } from '../core/findings/regression.ts';
+import type { Regression } from '../core/model/regression.ts';
 
 export type {
   DiffReply,
@@ -9,8 +9,8 @@ export type {
   SeriesReply,
   TopReply,
 } from '../api/schemas/replies.ts';
-export type { RegressionList } from '../core/findings/assessment.ts';
-export type { Chart, FindingDetail } from '../core/findings/detail.ts';
+export type { RegressionList } from '../core/model/assessment.ts';
+export type { Chart, FindingDetail } from '../core/model/detail.ts';
 export type { Regression, WorkloadHealth, WorkloadsReply };
 export type Frame = Regression['callSite'];
 export type Workload = WorkloadsReply['workloads'][number];

@@ -1,12 +1,12 @@
 import type { FastifyRequest } from 'fastify';
 import Type from 'typebox';
-import { chartsOf } from '../../core/findings/charts.ts';
-import { FindingDetail } from '../../core/findings/detail.ts';
 import { type Finding, findingWith, regressionOf } from '../../core/findings/ledger.ts';
-import { markdownOf } from '../../core/findings/markdown.ts';
-import { pagePath, pprofPath } from '../../core/findings/message.ts';
-import type { Regression } from '../../core/findings/regression.ts';
-import { growthProfile } from '../../core/findings/stacks.ts';
+import { FindingDetail } from '../../core/model/detail.ts';
+import type { Regression } from '../../core/model/regression.ts';
+import { pagePath, pprofPath } from '../../core/notify/message.ts';
+import { chartsOf } from '../../core/report/charts.ts';
+import { markdownOf } from '../../core/report/markdown.ts';
+import { growthProfile } from '../../core/report/stacks.ts';
 import { publicUrlOf } from '../../core/settings/settings.ts';
 import { ALL_TIME, rfc3339 } from '../../core/time.ts';
 import { gzipped } from '../compression.ts';

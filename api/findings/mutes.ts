@@ -1,7 +1,7 @@
 import Type, { type Static } from 'typebox';
 import { Refusal } from '../../core/errors.ts';
 import { findingWith, withMute } from '../../core/findings/ledger.ts';
-import { Mute } from '../../core/findings/regression.ts';
+import { Mute } from '../../core/model/regression.ts';
 import { parseTime } from '../../core/parameters.ts';
 import { DAY_MS, rfc3339 } from '../../core/time.ts';
 import type { Findings } from '../../storage/findings.ts';

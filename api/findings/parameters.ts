@@ -1,7 +1,7 @@
 import Type from 'typebox';
 import { FINDING_ID_DIGITS } from '../../core/diagnose/examine.ts';
 import { parseLabels } from '../../core/parameters.ts';
-import type { Selection } from '../../core/query/timelines.ts';
+import type { Selection } from '../../core/timeline/timelines.ts';
 import { LabelPairs, parseRange, RangeParameters } from '../schemas/parameters.ts';
 
 export const FindingParameter = Type.Object({ id: Type.String({ pattern: `^[0-9a-f]{${FINDING_ID_DIGITS}}$` }) });

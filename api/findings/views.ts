@@ -1,9 +1,9 @@
 import { type Examination, examine } from '../../core/diagnose/examine.ts';
 import { Refusal } from '../../core/errors.ts';
-import type { RegressionList } from '../../core/findings/assessment.ts';
 import type { Ledger } from '../../core/findings/ledger.ts';
 import { advance, alone } from '../../core/findings/life.ts';
-import type { Selection } from '../../core/query/timelines.ts';
+import type { RegressionList } from '../../core/model/assessment.ts';
+import type { Selection } from '../../core/timeline/timelines.ts';
 import { WORKLOAD_HASH_DIGITS, type WorkloadRef } from '../../core/workload.ts';
 import { type Findings, readCpuFunctions, readFindings } from '../../storage/findings.ts';
 import { Histories } from '../../storage/histories.ts';
@@ -74,7 +74,7 @@ export class Views {
     const { memoryLimitBytes, warmUps } = stored;
     const { history, damaged, ...remembered } = selection
       ? { ...(await readHistory(storage, manifest, selection)), nowMs: Math.min(nowMs, selection.toMs) }
-      : { ...(await this.histories.current(manifest)), warmUps, nowMs };
+      : { ...(await this.histories.current(manifest)), knownSizes: warmUps, nowMs };
     const examination = examine(manifest.workload, history, { ...remembered, memoryLimitBytes });
     for (const seen of examination.observed) {
       seen.diagnosis = await readCpuFunctions(storage.blocks, manifest, seen.diagnosis);

@@ -1,6 +1,6 @@
-import { lastHeardMsOf } from '../../core/history/sender-clock.ts';
 import { mostOf } from '../../core/statistics.ts';
 import { rangeOf } from '../../core/time.ts';
+import { lastHeardMsOf } from '../../core/timeline/sender-clock.ts';
 import type { Manifest } from '../../storage/manifest.ts';
 
 /** When a workload's newest profile was taken, by the service's clock, so that a slow sender does not look silent. */

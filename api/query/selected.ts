@@ -4,8 +4,8 @@ import { Refusal } from '../../core/errors.ts';
 import { LabelBudget, SHORT_VALUE_LENGTH, withShortValues } from '../../core/query/label-budget.ts';
 import { QUERY_LIMITS } from '../../core/query/limits.ts';
 import { Outline, timelinesOf } from '../../core/query/outline.ts';
-import type { Selection, Timeline } from '../../core/query/timelines.ts';
 import type { SampleType } from '../../core/sample-types.ts';
+import type { Selection, Timeline } from '../../core/timeline/timelines.ts';
 import type { BlockEntry } from '../../storage/manifest.ts';
 import { checkCost, entriesIn, type Scan } from './scan.ts';
 

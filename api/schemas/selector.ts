@@ -1,8 +1,8 @@
 import Type, { type Static, type TObject } from 'typebox';
 import { Refusal } from '../../core/errors.ts';
 import { parseLabels } from '../../core/parameters.ts';
-import type { Selection } from '../../core/query/timelines.ts';
 import type { SampleType } from '../../core/sample-types.ts';
+import type { Selection } from '../../core/timeline/timelines.ts';
 import type { Manifest } from '../../storage/manifest.ts';
 import type { Selector } from '../query/selected.ts';
 import { LabelPairs, parseRange, RangeParameters, Workload } from './parameters.ts';

@@ -1,8 +1,9 @@
 import { detect } from '../../core/detect/detect.ts';
 import type { Growth } from '../../core/detect/growth.ts';
+import { Recorder } from '../first-week/recorder.ts';
+import { Simulation } from '../first-week/simulation.ts';
 import { Random } from './random.ts';
 import { modelOf, type Scenario } from './scenario.ts';
-import { Simulation } from './simulation.ts';
 
 const CHECKS = 20;
 
@@ -14,6 +15,7 @@ export function outcomeOf(scenario: Scenario, seed: number): string[] {
     [...scenario.name].reduce((hash, letter) => Math.imul(hash, 31) + letter.charCodeAt(0), seed),
   );
   const simulation = new Simulation(modelOf(scenario, random), random);
+  const recorder = new Recorder(simulation);
   const culprits = simulation.model.sites.flatMap(({ stack }) => (Array.isArray(stack) ? stack : stack('1')));
   const isTrue = ({ callSite, processes }: Growth): boolean =>
     callSites.length > 0 &&
@@ -24,9 +26,9 @@ export function outcomeOf(scenario: Scenario, seed: number): string[] {
   let growths: Growth[] = [];
   for (let check = 1; check <= CHECKS; check++) {
     const hours = (simulation.model.hours * check) / CHECKS;
-    ({ growths } = detect(simulation.historyAt(hours), { memo }));
+    ({ growths } = detect(recorder.historyAt(hours), { memo }));
     const wrong = growths.filter((growth) => growth.verdict === 'leak' && hours >= settledHours && !isTrue(growth));
-    for (const { callSite } of wrong) faults.add(`blamed ${callSite.function}`);
+    for (const { callSite } of wrong) faults.add(`blamed ${callSite.function} at ${hours.toFixed(1)} h`);
   }
   const found = growths.filter((growth) => growth.verdict === verdict).map(({ callSite }) => callSite.function);
   if (found.sort().join() !== callSites.toSorted().join()) faults.add(`ended with [${found}]`);

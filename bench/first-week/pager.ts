@@ -2,9 +2,9 @@
 import { examine } from '../../core/diagnose/examine.ts';
 import { isOpen, type Ledger } from '../../core/findings/ledger.ts';
 import { advance } from '../../core/findings/life.ts';
-import { tell } from '../../core/findings/notices.ts';
 import type { History } from '../../core/history/history.ts';
 import { LONGEST_WAIT_MS } from '../../core/history/news.ts';
+import { tell } from '../../core/notify/notices.ts';
 import type { Frame } from '../../core/symbols.ts';
 
 /** A message that calls for action. One that closes a finding is none. */
@@ -30,7 +30,7 @@ export class Pager {
   }
 
   judge(history: History, nowMs: number): Alarm[] {
-    const options = { memo: this.memo, warmUps: this.ledger.warmUps, nowMs: nowMs - LONGEST_WAIT_MS };
+    const options = { memo: this.memo, knownSizes: this.ledger.warmUps, nowMs: nowMs - LONGEST_WAIT_MS };
     const examination = examine('service', history, options);
     const advanced = advance(this.ledger, { examination, nowMs, isPartial: false });
     const { ledger, notices } = tell(advanced, () => ['on-call'], nowMs);

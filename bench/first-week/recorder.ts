@@ -1,8 +1,9 @@
 // Presents what the processes have sent as a history, thinned as the service would thin it.
 import { obtain } from '../../core/collections.ts';
-import type { History, LiveType, ProcessHistory, Series, Track } from '../../core/history/history.ts';
+import type { History, ProcessHistory, Series, Track } from '../../core/history/history.ts';
 import { thin } from '../../core/history/thinning.ts';
 import { MIB } from '../../core/limits.ts';
+import type { LiveType } from '../../core/sample-types.ts';
 import { SymbolBuilder } from '../../core/symbols.ts';
 import { HOUR_MS } from '../../core/time.ts';
 import type { Site } from './model.ts';

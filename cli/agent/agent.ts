@@ -1,6 +1,6 @@
 import prettyMs from 'pretty-ms';
-import { count } from '../../core/diagnose/words/phrases.ts';
 import { messageOf } from '../../core/errors.ts';
+import { count } from '../../core/model/phrases.ts';
 import type { Runtime } from '../../core/runtime.ts';
 import type { Settings } from '../../core/settings/settings.ts';
 import { MINUTE_MS, SECOND_MS } from '../../core/time.ts';

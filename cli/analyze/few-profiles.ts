@@ -1,10 +1,10 @@
 // What can be said of profiles that are too few to judge: the large groups of one, or what grew between two.
 import prettyBytes from 'pretty-bytes';
 import prettyMs from 'pretty-ms';
-import { originOf } from '../../core/detect/frames.ts';
-import { count, placeOf } from '../../core/diagnose/words/phrases.ts';
 import type { FoundProfile } from '../../core/formats/files/collect.ts';
+import { count, placeOf } from '../../core/model/phrases.ts';
 import type { Waiting } from '../../core/profile.ts';
+import { describeFrame } from '../../core/runtimes/runtimes.ts';
 import { sampleTypeOf } from '../../core/sample-types.ts';
 import { sumOf } from '../../core/statistics.ts';
 import { MINUTE_MS, SECOND_MS } from '../../core/time.ts';
@@ -87,7 +87,7 @@ const subjectOf = ({ type, part }: Kept): string => `${NOUNS.get(type)} of ${par
 
 /** A SIGQUIT dump has a collector's worker for each core, which would crowd out the program's goroutines. */
 function runtimeLast({ type }: Kept, ...groups: [Group, Group]): number {
-  const [a, b] = groups.map(({ site }) => Number(type === 'goroutine' && originOf(site) === 'runtime'));
+  const [a, b] = groups.map(({ site }) => Number(type === 'goroutine' && describeFrame(site).origin === 'runtime'));
   return a - b;
 }
 

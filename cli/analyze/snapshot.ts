@@ -1,8 +1,8 @@
 import { obtain } from '../../core/collections.ts';
-import { normalisedName, originOf } from '../../core/detect/frames.ts';
 import type { Timing } from '../../core/formats/files/placement.ts';
 import { open, readProfile } from '../../core/formats/formats.ts';
 import type { Waiting } from '../../core/profile.ts';
+import { describeFrame } from '../../core/runtimes/runtimes.ts';
 import { sampleTypeOf } from '../../core/sample-types.ts';
 import { type Frame, framesOf, SymbolBuilder } from '../../core/symbols.ts';
 import type { Part } from '../../core/upload.ts';
@@ -45,7 +45,7 @@ export function snapshotOf({ part, type }: Kept): Snapshot {
   for (const [node, value] of byStack) {
     const stack = visibleFrames(framesOf(symbols, node));
     const site = siteOf(stack);
-    const key = (type.startsWith('inuse') ? [site] : stack).map((frame) => normalisedName(frame.function)).join('\n');
+    const key = (type.startsWith('inuse') ? [site] : stack).map((frame) => describeFrame(frame).name).join('\n');
     const group = obtain(snapshot.groups, key, (): Group => ({ site, value: 0, stack, stackValue: 0 }));
     const waiting = waits?.get(node);
     if (waiting) group.waiting = joined(group.waiting ?? waiting, waiting);
@@ -58,7 +58,7 @@ export function snapshotOf({ part, type }: Kept): Snapshot {
 
 /** The program's innermost frame; failing that a dependency's; failing that, where the goroutine began. */
 function siteOf(stack: Frame[]): Frame {
-  const firstOf = (origin: string): Frame | undefined => stack.find((frame) => originOf(frame) === origin);
+  const firstOf = (origin: string): Frame | undefined => stack.find((frame) => describeFrame(frame).origin === origin);
   const outermost = stack.findLast((frame) => !/\.func\d+$/.test(frame.function)) ?? stack.at(-1);
   return firstOf('own') ?? firstOf('dependency') ?? outermost ?? { function: '(no stack)' };
 }

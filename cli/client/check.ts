@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { count } from '../../core/diagnose/words/phrases.ts';
 import { Refusal } from '../../core/errors.ts';
-import type { RegressionList } from '../../core/findings/assessment.ts';
+import type { RegressionList } from '../../core/model/assessment.ts';
+import { count } from '../../core/model/phrases.ts';
 import { durationMsOf } from '../../core/parameters.ts';
 import type { Settings } from '../../core/settings/settings.ts';
 import { SECOND_MS } from '../../core/time.ts';

@@ -1,11 +1,11 @@
 import { relative } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { groupBy } from '../../core/collections.ts';
-import { count } from '../../core/diagnose/words/phrases.ts';
 import { Refusal } from '../../core/errors.ts';
 import type { Content } from '../../core/formats/content.ts';
 import { collectFiles, type FoundProfile, isStray, type SkippedFile } from '../../core/formats/files/collect.ts';
 import type { TimeSource } from '../../core/formats/files/placement.ts';
+import { count } from '../../core/model/phrases.ts';
 import { valueTypeNamed } from '../../core/sample-types.ts';
 import { UNNAMED_INSTANCE } from '../../core/source.ts';
 import { DiskFiles } from './disk.ts';

@@ -1,7 +1,7 @@
-import { originOf } from '../../core/detect/frames.ts';
-import { placeOf } from '../../core/diagnose/words/phrases.ts';
-import type { RegressionList } from '../../core/findings/assessment.ts';
-import type { Regression } from '../../core/findings/regression.ts';
+import type { RegressionList } from '../../core/model/assessment.ts';
+import { placeOf } from '../../core/model/phrases.ts';
+import type { Regression } from '../../core/model/regression.ts';
+import { describeFrame } from '../../core/runtimes/runtimes.ts';
 import type { Frame } from '../../core/symbols.ts';
 import { plain, styled } from './terminal.ts';
 
@@ -41,7 +41,7 @@ function sparklineOf(values: number[]): string {
 
 /** Without the runtime's, unless there are no others. */
 export function visibleFrames(frames: Frame[]): Frame[] {
-  const visible = frames.filter((frame) => originOf(frame) !== 'runtime');
+  const visible = frames.filter((frame) => describeFrame(frame).origin !== 'runtime');
   return visible.length > 0 ? visible : frames;
 }
 

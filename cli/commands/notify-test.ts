@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { Refusal } from '../../core/errors.ts';
-import { plainText } from '../../core/findings/message.ts';
+import { plainText } from '../../core/notify/message.ts';
 import { routesOf } from '../../core/settings/notify.ts';
 import { publicUrlOf, readSettings } from '../../core/settings/settings.ts';
 import { helpFooter } from './options.ts';

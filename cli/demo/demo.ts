@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkloadsReply } from '../../api/schemas/workloads.ts';
-import type { RegressionList } from '../../core/findings/assessment.ts';
+import type { RegressionList } from '../../core/model/assessment.ts';
 import { readSettings, type Settings } from '../../core/settings/settings.ts';
 import { HOUR_MS, MINUTE_MS } from '../../core/time.ts';
 import { awaitStored } from '../client/check.ts';

@@ -1,7 +1,7 @@
 import { type Block, type Column, type Stream, typeIn, typesOf } from '../block/block.ts';
 import { weightedSums } from '../block/sum.ts';
 import { obtain } from '../collections.ts';
-import { LIVE_TYPES } from '../history/history.ts';
+import { LIVE_TYPES } from '../sample-types.ts';
 import type { SymbolBuilder } from '../symbols.ts';
 import { heavyFunctions, importCoarsely, innermostCalls } from './coarse-stacks.ts';
 

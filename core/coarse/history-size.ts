@@ -2,8 +2,8 @@
 import { type Block, typesOf } from '../block/block.ts';
 import { ALLOCATION_COUNT } from '../block/codec.ts';
 import { grown } from '../collections.ts';
-import { LIVE_TYPES } from '../history/history.ts';
 import { MIB } from '../limits.ts';
+import { LIVE_TYPES } from '../sample-types.ts';
 import { sumOf } from '../statistics.ts';
 import { ROOT, type SymbolBuilder } from '../symbols.ts';
 import { blockWith, emptyColumn } from './coarse-block.ts';

@@ -1,83 +1,154 @@
 // docs/detection.md explains the method.
-import { obtain } from '../collections.ts';
+import { groupBy } from '../collections.ts';
 import type { History, ProcessHistory } from '../history/history.ts';
-import { mostOf } from '../statistics.ts';
-import { causesOf } from './causes.ts';
-import { LEAST_PROFILES } from './climb.ts';
-import { coverageOf } from './coverage.ts';
-import { type Detection, type DetectOptions, type Growth, VERDICT_ORDER, type WarmUp } from './growth.ts';
-import { footprintBytes } from './memory-limit.ts';
-import { pathReader } from './paths.ts';
-import { type Claim, claimsOf, type Reading, readingOf } from './readings.ts';
-import { growthOf } from './report.ts';
-import { keepLongest, Scope, scopesOf } from './scope.ts';
-import { judgedTypesOf, type SheetReader, sheetReader } from './sheet.ts';
-import { type Site, sitesOf } from './sites.ts';
-import { weigh } from './verdict.ts';
+import { versionOf } from '../history/running.ts';
+import { bestOf, sumOf } from '../statistics.ts';
+import { describeGrowth, growingProcessOf } from './describe.ts';
+import { type Evidence, evidenceOf, roomShareOf } from './evidence.ts';
+import { witnessesAmong } from './fixes.ts';
+import { type Fleet, fleetsOf } from './fleet.ts';
+import type { DetectOptions, Growth, Judged } from './growth.ts';
+import { bugsOf } from './links.ts';
+import { POLICY } from './policy.ts';
+import { decidingRule, type Outcome } from './rule.ts';
+import { GROWTH_RULES, NO_CACHE_RULE, VERDICT_RULES } from './rules.ts';
+import { strengthOf, turnsOver } from './shape.ts';
+import { distinctSites, type Site } from './sites.ts';
+import { isHeap, isTasks } from './table.ts';
 
-/** The work on one process, which holds as long as its data does not change. */
-interface Survey {
-  sites: Site[];
-  /** By the claim's key. */
-  readings: Map<string, Reading | undefined>;
+export interface Detection {
+  growths: Growth[];
+  /** By `fleetKey`. */
+  fleets: Map<string, Fleet>;
 }
 
-/** Sites come and go as other processes warm up, so a process keeps its readings of more than are asked for now. */
-const MOST_READINGS = 64;
+const OUTCOMES: Outcome[] = ['dismissed', 'watching', 'suspected', 'confirmed'];
+const sureness = ({ outcome }: Judged): number => OUTCOMES.indexOf(outcome);
+const isLeak = ({ outcome }: Judged): boolean => outcome === 'suspected' || outcome === 'confirmed';
 
-/** Finds the causes of growth in a workload's history, and says which are leaks. */
+/** Finds the growth in a workload's history, and says which is a leak. */
 export function detect(history: History, options: DetectOptions = {}): Detection {
-  const memo = (options.memo ?? new Map()) as Map<string, Survey>;
-  const keys = new Set(history.processes.map(({ key }) => key));
-  for (const key of memo.keys()) if (!keys.has(key)) memo.delete(key);
-  const pathOf = pathReader(history.symbols);
-  const sheetOf = sheetReader(history);
-  const surveyOf = (process: ProcessHistory): Survey => obtain(memo, process.key, () => survey(process, sheetOf));
-
-  const growths: Growth[] = [];
-  const warmUps = new Map<string, WarmUp>();
-  for (const processes of scopesOf(history).values()) {
-    const claims = claimsOf(processes.flatMap((process) => surveyOf(process).sites));
-    const scope = new Scope(processes, readAll(claims, processes, surveyOf, sheetOf), history, options);
-    const claimsBySite = new Map(claims.map((claim) => [claim.site, claim]));
-    for (const cause of causesOf(scope.growingSites(), (a, b) => scope.together(a, b))) {
-      const weighed = weigh(cause, scope);
-      if (weighed) growths.push(growthOf(weighed, claimsBySite, sheetOf, pathOf));
-    }
-    for (const warmUp of scope.warmUps.values()) keepLongest(warmUps, warmUp);
-  }
-  return { growths: growths.sort(worstFirst), warmUps: [...warmUps.values()], coverage: coverageOf(history) };
+  const fleets = fleetsOf(history, options);
+  return { fleets, growths: [...fleets.values()].flatMap(growthsIn) };
 }
 
-function survey(process: ProcessHistory, sheetOf: SheetReader): Survey {
-  const sites = judgedTypesOf(process).flatMap((type) => {
-    const sheet = (process.totals[type]?.timesMs.length ?? 0) >= LEAST_PROFILES && sheetOf(process, type);
-    return sheet ? sitesOf(sheet) : [];
+function growthsIn(fleet: Fleet): Growth[] {
+  const sites = distinctSites(fleet.processes.flatMap((process) => fleet.sitesIn(process)));
+  fleet.measure(sites);
+  const growing = new Map<Site, Map<ProcessHistory, Evidence>>();
+  for (const site of sites) {
+    const evidence = [...fleet.trendsOf(site).values()]
+      .filter(({ isSteady, process }) => isSteady || fleet.kills.has(process))
+      .map((trend) => evidenceOf(site, trend, fleet))
+      .filter((one) => one.killShare !== undefined || !isDismissed(one));
+    if (evidence.length > 0) growing.set(site, new Map(evidence.map((one) => [one.trend.process, one])));
+  }
+  /** Two sites as the process that shows both best has them. */
+  const together = (a: Site, b: Site): [Site, Site] | undefined => {
+    const pairs = [...(growing.get(a) ?? [])].flatMap(([process, first]) => {
+      const second = growing.get(b)?.get(process);
+      return second ? [[first.trend, second.trend]] : [];
+    });
+    if (pairs.length === 0) return undefined;
+    const [first, second] = bestOf(pairs, ([x, y]) => x.gain * y.gain);
+    return [
+      { ...a, trend: first },
+      { ...b, trend: second },
+    ];
+  };
+  const bugs = bugsOf([...growing.keys()], together).map((bug) =>
+    groupBy(
+      bug.flatMap((site) => [...(growing.get(site)?.values() ?? [])]),
+      ({ trend }) => trend.process,
+    ),
+  );
+  for (const process of fleet.kills.keys()) blameLargest(bugs.map((bug) => bug.get(process) ?? []));
+  return bugs.flatMap((bug) => {
+    const byProcess = [...bug.values()].map((evidence) => evidence.filter((one) => !isDismissed(one)));
+    return growthOf(byProcess, fleet) ?? [];
   });
-  return { sites, readings: new Map() };
 }
 
-function readAll(
-  claims: readonly Claim[],
-  processes: readonly ProcessHistory[],
-  surveyOf: (process: ProcessHistory) => Survey,
-  sheetOf: SheetReader,
-): Map<Site, Map<ProcessHistory, Reading>> {
-  const bySite = new Map(claims.map(({ site }) => [site, new Map<ProcessHistory, Reading>()]));
-  for (const process of processes) {
-    const { readings } = surveyOf(process);
-    if (readings.size > MOST_READINGS) readings.clear();
-    for (const claim of claims) {
-      if (!readings.has(claim.key)) readings.set(claim.key, readingOf(claim, process, sheetOf));
-      const reading = readings.get(claim.key);
-      if (reading) bySite.get(claim.site)?.set(process, reading);
-    }
+const isDismissed = (evidence: Evidence): boolean => decidingRule(GROWTH_RULES, evidence)?.outcome === 'dismissed';
+
+/** Only the bug that grew most is blamed for a kill, and all its sites count together. */
+function blameLargest(bugs: readonly Evidence[][]): void {
+  const shares = bugs.map((bug) => sumOf(bug, ({ killShare = 0 }) => killShare));
+  const largest = shares.indexOf(Math.max(...shares));
+  for (const [index, bug] of bugs.entries()) {
+    for (const one of bug) one.killShare &&= index === largest ? Math.min(1, shares[index]) : undefined;
   }
-  return bySite;
 }
 
-function worstFirst(a: Growth, b: Growth): number {
-  const speedOf = ({ processes }: Growth): number =>
-    mostOf(processes, ({ rates }) => footprintBytes(rates.inuse_space, rates.goroutine ?? rates.goroutineleak));
-  return VERDICT_ORDER.indexOf(a.verdict) - VERDICT_ORDER.indexOf(b.verdict) || speedOf(b) - speedOf(a);
+/** Judges the sites of one bug in one process, and gives the surest first. */
+export function judgeTogether(evidence: readonly Evidence[], fleet: Fleet): Judged[] {
+  const roomShare = roomShareOf(evidence, fleet);
+  return evidence
+    .map((one): Judged => {
+      const facts = { ...one, roomShare };
+      const rule = decidingRule(GROWTH_RULES, facts) ?? decidingRule(VERDICT_RULES, facts);
+      return { ...facts, outcome: rule?.outcome ?? 'suspected', rule: rule?.name };
+    })
+    .sort((a, b) => sureness(b) - sureness(a) || strengthOf(b.trend) - strengthOf(a.trend));
+}
+
+/** A runtime keeps the records of its goroutines for reuse, so by themselves they show only a peak in their number. */
+const isBookkeeping = ({ site, trend }: Evidence): boolean =>
+  site.call.origin === 'runtime' && isHeap(site.type) && trend.process.totals.goroutine !== undefined;
+
+function growthOf(byProcess: Evidence[][], fleet: Fleet): Growth | undefined {
+  const all = byProcess.filter((evidence) => !evidence.every(isBookkeeping)).map((one) => judgeTogether(one, fleet));
+  const proven = all.filter(([surest]) => isLeak(surest));
+  if (proven.length === 0) {
+    const running = all.filter(([{ trend }]) => fleet.running.has(trend.process));
+    return running.length > 0
+      ? { ...describeGrowth(running.map(growingProcessOf), fleet), verdict: 'watching' }
+      : undefined;
+  }
+  const isAlike = likenessTo(proven.map(([surest]) => surest));
+  const leaking = all.filter((judged) => isLeak(judged[0]) || judged.some(isAlike));
+  const confirmed = proven.map(([surest]) => surest).filter(({ outcome }) => outcome === 'confirmed');
+  const reason = [...GROWTH_RULES, ...VERDICT_RULES].find(({ name }) =>
+    confirmed.some(({ rule }) => rule === name),
+  )?.name;
+  const fixedIn = fixesOf(leaking, fleet);
+  return {
+    ...describeGrowth(leaking.map(growingProcessOf), fleet),
+    verdict: fixedIn.length > 0 ? 'fixed' : 'leak',
+    confidence: reason ? 'confirmed' : 'suspected',
+    reason,
+    ...(fixedIn.length > 0 && { fixedIn }),
+  };
+}
+
+/** Once a leak is found, another process of the same version need only grow at that site about as fast. */
+function likenessTo(proven: readonly Judged[]): (judged: Judged) => boolean {
+  const versions = new Set(proven.map(({ trend }) => versionOf(trend.process)));
+  const slowest = new Map<Site, number>();
+  for (const { site, trend } of proven) slowest.set(site, Math.min(trend.perMs, slowest.get(site) ?? trend.perMs));
+  return ({ site, trend }) =>
+    versions.has(versionOf(trend.process)) &&
+    !turnsOver(trend) &&
+    trend.perMs >= POLICY.flatShare * (slowest.get(site) ?? Number.POSITIVE_INFINITY);
+}
+
+/** The running processes that prove a fix, or none. A fix is a change of version. */
+function fixesOf(leaking: readonly Judged[][], fleet: Fleet): ProcessHistory[] {
+  const trends = leaking.map(([{ trend }]) => trend);
+  const versions = new Set(trends.map(({ process }) => versionOf(process)));
+  if ([...fleet.running].some((process) => versions.has(versionOf(process)))) return [];
+  const { site, trend } = bestOf(leaking.flat(), (judged) => strengthOf(judged.trend));
+  const followsAnother = trends.some(({ process }) => trends.some((earlier) => earlier.process.toMs < process.fromMs));
+  const latencyMs = followsAnother ? Math.min(...trends.map(({ process, fromMs }) => fromMs - process.fromMs)) : 0;
+  const running = [...fleet.running].flatMap((process) => fleet.trendsOf(site).get(process) ?? []);
+  return witnessesAmong(running, { ...trend, latencyMs });
+}
+
+/** The last rule, which needs the likely cause and so follows the diagnosis. */
+export function withCause(growth: Growth, isNoCache: boolean): Growth {
+  const hasTasks = growth.stacks.some(({ sampleType }) => isTasks(sampleType));
+  const confirms = (judged: Judged): boolean =>
+    judged.outcome === 'suspected' && decidingRule([NO_CACHE_RULE], { ...judged, isNoCache, hasTasks }) !== undefined;
+  const isConfirmed = growth.confidence === 'suspected' && growth.processes.some(({ judged }) => judged.some(confirms));
+  return isConfirmed ? { ...growth, confidence: 'confirmed', reason: NO_CACHE_RULE.name } : growth;
 }

@@ -1,68 +1,71 @@
 // Finds the groups of stacks in one process that have risen and kept it.
-
-import type { LiveType } from '../history/history.ts';
 import { sumOf } from '../statistics.ts';
-import { type Place, placeOf } from './call-site.ts';
-import { isOneCause } from './causes.ts';
-import { type Curve, largestRise } from './curves.ts';
-import { dispatchersOf, type Group, groupsOf, type Selector, type Worth } from './groups.ts';
-import { basePatienceMs } from './patience.ts';
-import { churns, growingRise, hasStopped, isPlain, type Rise, risesOf, strengthOf } from './rises.ts';
-import { curveOf, type Sheet } from './sheet.ts';
+import { type CallSite, callSiteOf } from './call-site.ts';
+import { admits, dispatchersOf, type Group, groupsOf, type StackFilter, type Worth } from './groups.ts';
+import { finalGainOf } from './kills.ts';
+import { isOneBug } from './links.ts';
+import { POLICY } from './policy.ts';
+import { largestRise, lastOf } from './series.ts';
+import { type Shape, strengthOf, turnsOver } from './shape.ts';
+import { curveOf, type JudgedType, type Table } from './table.ts';
+import { shapeOf, type Trend, trendOf } from './trend.ts';
 
-/** A part of the program that grew in some process, with the growth that showed it best. */
-export interface Site extends Place {
-  type: LiveType;
-  selector: Selector;
-  curve: Curve;
-  rise: Rise;
-  unit: number;
+/** A part of the program, with its trend in the process that showed it best. */
+export interface Site extends CallSite {
+  type: JudgedType;
+  filter: StackFilter;
+  /** Stacks that belong to narrower sites. */
+  except: StackFilter[];
+  trend: Trend;
 }
 
-/** Whole functions survive a new build and take in a leak's rarer stacks, so finer groups must be clearly cleaner. */
-const FINE_GROUP_HANDICAP = 1.5;
 /** Bounds the work where everything grows at once. */
 const MOST_CANDIDATES = 64;
+/** Bounds the work for a workload, which is the number of sites times the number of processes. */
+const MOST_SITES = 32;
 
 interface Candidate {
   group: Group;
-  curve: Curve;
-  rise: Rise;
+  shape: Shape;
+  isSteady: boolean;
   rank: number;
   site?: Site;
 }
 
+/** `steady` finds growth by its shape. `final` adds what grew before a kill, and `any` all that has risen. */
+export type Search = 'steady' | 'final' | 'any';
+
+export const relatedTo = ({ identity, call, callers }: CallSite): Set<string> =>
+  new Set([identity, ...(callers.length > 0 ? callers.map(({ name }) => name) : [call.package])]);
+
 /** Sites share no stack. */
-export function sitesOf(sheet: Sheet): Site[] {
-  const worth = worthOf(sheet);
-  if (!worth.isWorthJudging([...sheet.paths.keys()])) return [];
-  const dispatchers = dispatchersOf(sheet.paths);
-  const candidates = candidatesOf(sheet, groupsOf(sheet.paths, dispatchers, worth));
+export function sitesOf(table: Table, search: Search): Site[] {
+  const worth = worthOf(table);
+  if (table.timesMs.length < (search === 'steady' ? POLICY.leastProfiles : 2)) return [];
+  if (!worth.isWorthJudging([...table.stacks.keys()])) return [];
+  const dispatchers = dispatchersOf(table.stacks);
+  const candidates = candidatesOf(table, groupsOf(table.stacks, dispatchers, worth), search);
   const siteOf = (candidate: Candidate): Site => {
-    const { group, curve, rise } = candidate;
-    candidate.site ??= {
-      ...placeOf(sheet, group, rise, dispatchers),
-      type: sheet.type,
-      selector: group.selector,
-      curve,
-      rise,
-      unit: sheet.grain.unit,
-    };
+    if (candidate.site) return candidate.site;
+    const { group, shape } = candidate;
+    const callSite = callSiteOf(table, group, shape, dispatchers);
+    const trend = trendOf(table, group.rows, relatedTo(callSite), search === 'final');
+    candidate.site = { ...callSite, type: table.type, filter: group.filter, except: [], trend };
     return candidate.site;
   };
-  const holdsTwoCauses = ({ group }: Candidate): boolean => {
+  const holdsTwoBugs = ({ group }: Candidate): boolean => {
     const rows = new Set(group.rows);
-    const isPart = ({ group: part, rise }: Candidate): boolean =>
-      rise.outcome === 'growing' && part.rows.length < rows.size && part.rows.every((row) => rows.has(row));
-    const [first, ...others] = disjoint(candidates.filter(isPart), () => true).map(siteOf);
-    return others.some((other) => !isOneCause(first, other));
+    const isPart = ({ group: part, isSteady }: Candidate): boolean =>
+      isSteady && part.rows.length < rows.size && part.rows.every((row) => rows.has(row));
+    const [first, ...others] = disjoint(candidates.filter(isPart), () => true);
+    return others.some((other) => !isOneBug(siteOf(first), siteOf(other)));
   };
-  return disjoint(candidates, (candidate) => !holdsTwoCauses(candidate)).map(siteOf);
+  return disjoint(candidates, (candidate) => !holdsTwoBugs(candidate)).map(siteOf);
 }
 
 /** A leak still holds the least gain that counts, and its stacks have risen by that much between them. */
-function worthOf({ values, grain: { leastGain } }: Sheet): Worth {
-  const held = values.map((row) => row[row.length - 1]);
+function worthOf({ values, grain: { leastGain } }: Table): Worth {
+  const held = values.map(lastOf);
   const risen = values.map(largestRise);
   return {
     isWorthJudging: (rows) =>
@@ -71,21 +74,23 @@ function worthOf({ values, grain: { leastGain } }: Sheet): Worth {
   };
 }
 
-function candidatesOf(sheet: Sheet, groups: Group[]): Candidate[] {
-  // Shorter ones are looked for only when a site grows, since they could not have been taken for leaks.
-  const longMs = basePatienceMs(sheet.process) / 2;
-  const isLongWarmUp = (rise: Rise): boolean => hasStopped(rise) && rise.durationMs >= longMs;
+function candidatesOf(table: Table, groups: Group[], search: Search): Candidate[] {
+  const { leastGain } = table.grain;
   const candidates: Candidate[] = [];
   for (const group of groups) {
-    const curve = curveOf(sheet, group.rows);
-    const rises = risesOf(sheet, group.rows, curve);
-    const rise = growingRise(rises) ?? rises.findLast(isLongWarmUp);
+    const curve = curveOf(table, group.rows);
+    if (largestRise(curve.values) < leastGain) continue;
+    const { shape, isSteady } = shapeOf(table, group.rows, curve, search === 'final');
+    const isWanted =
+      search === 'any' ? shape.gain >= leastGain : search === 'final' && finalGainOf(curve) >= shape.noise;
     // Where unrelated work is added up, only memory that is plainly kept means anything.
-    if (!rise || (group.isBroad && (churns(rise) || (rise.givenBack > 0 && !isPlain(rise))))) continue;
-    const isFine = group.selector.kind === 'path' || group.selector.line !== undefined;
-    candidates.push({ group, curve, rise, rank: strengthOf(rise) / (isFine ? FINE_GROUP_HANDICAP : 1) });
+    const isPlain = !turnsOver(shape) && (shape.turnover === 0 || strengthOf(shape) >= POLICY.clearStrength);
+    if (!(isSteady || isWanted) || (group.isBroad && !isPlain)) continue;
+    const isFine = group.filter.kind === 'path' || group.filter.line !== undefined;
+    const strength = isSteady || search === 'any' ? strengthOf(shape) : finalGainOf(curve) / shape.noise;
+    candidates.push({ group, shape, isSteady, rank: strength / (isFine ? POLICY.lineHandicap : 1) });
   }
-  const tierOf = ({ group, rise }: Candidate): number => (group.isBroad ? 2 : 0) + Number(rise.outcome !== 'growing');
+  const tierOf = ({ group, isSteady }: Candidate): number => (isSteady ? 0 : 2) + Number(group.isBroad);
   return candidates.sort((a, b) => tierOf(a) - tierOf(b) || b.rank - a.rank).slice(0, MOST_CANDIDATES);
 }
 
@@ -98,4 +103,32 @@ function disjoint(candidates: readonly Candidate[], isFit: (candidate: Candidate
     for (const row of rows) taken.add(row);
     return true;
   });
+}
+
+export const covers = (a: Site, b: Site): boolean => a.type === b.type && admits(a.filter, b.stack);
+
+/** Reduces the sites of all processes to those that differ. A young process's warm-up must not displace an old one's leak. */
+export function distinctSites(sites: readonly Site[]): Site[] {
+  const weightOf = ({ trend }: Site): number => (trend.untilMs - trend.fromMs) * Math.sqrt(strengthOf(trend));
+  const isSteady = ({ trend }: Site): number => Number(trend.isSteady);
+  const kept: Site[] = [];
+  for (const site of sites.toSorted((a, b) => isSteady(b) - isSteady(a) || weightOf(b) - weightOf(a))) {
+    const isKnown = kept.some((other) => covers(other, site) && covers(site, other));
+    if (!isKnown && kept.length < MOST_SITES) kept.push(site);
+  }
+  return kept.map((site) => {
+    const widened = { ...site, filter: { ...site.filter, line: undefined } };
+    const narrower = kept.filter((other) => covers(widened, other) && !covers(other, site));
+    return { ...site, except: narrower.map(({ filter }) => filter) };
+  });
+}
+
+/** A site's stacks in any process of any version. */
+export function rowsOf({ stacks }: Table, { filter, except }: Site): number[] {
+  // In another build the line has moved, and the whole function stands in for it.
+  const hasLine = filter.line === undefined || stacks.some((stack) => admits(filter, stack));
+  const chosen = hasLine ? filter : { ...filter, line: undefined };
+  const isOfSite = (row: number): boolean =>
+    admits(chosen, stacks[row]) && !except.some((other) => admits(other, stacks[row]));
+  return [...stacks.keys()].filter(isOfSite);
 }

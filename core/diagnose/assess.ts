@@ -1,14 +1,14 @@
-import { coarseNotice } from '../coarse/notice.ts';
-import { isRunning } from '../detect/running.ts';
-import type { Assessment } from '../findings/assessment.ts';
-import type { Diagnosis } from '../findings/regression.ts';
+import { coarseNotice } from '../history/coarse-notice.ts';
 import { mixedAdvice } from '../history/mixed.ts';
+import { isRunning } from '../history/running.ts';
+import type { Assessment } from '../model/assessment.ts';
+import type { Diagnosis } from '../model/regression.ts';
 import { instanceKey } from '../source.ts';
 import { mostOf } from '../statistics.ts';
 import { MINUTE_MS, rfc3339 } from '../time.ts';
+import { NEEDED, smallestRatesOf } from './coverage.ts';
 import { amountsOf } from './diagnose.ts';
 import { type Examination, staleSinceOf } from './examine.ts';
-import { outsideHeapOf } from './outside-heap.ts';
 import { peaksOf } from './peaks.ts';
 import { assessmentSummary } from './words/assessment.ts';
 
@@ -17,7 +17,7 @@ import { assessmentSummary } from './words/assessment.ts';
  * profile that came before the history, if there is one.
  */
 export function assess(
-  { workload, study, coverage, nowMs }: Examination,
+  { workload, study, nowMs }: Examination,
   findings: readonly Diagnosis[],
   lastProfileMs?: number,
 ): Assessment {
@@ -28,13 +28,19 @@ export function assess(
   const mixedReplicas = mixedAdvice(history);
   const silentSince = lastProfileMs === undefined || mixedReplicas ? undefined : rfc3339(lastProfileMs);
   const staleSince = hasData ? staleSinceOf(processes, nowMs) : silentSince;
-  const outsideHeap = outsideHeapOf(running);
+  const smallestRates = smallestRatesOf(study, running);
+  const isEnough = Object.keys(smallestRates).length > 0;
+  const outside = findings.find(({ sampleType, verdict }) => sampleType === 'resident_space' && verdict !== 'fixed');
+  const outsideHeap = outside && {
+    instances: outside.instances.map(({ instance }) => instance),
+    bytesPerHour: outside.growthPerHour.bytes ?? 0,
+  };
   const has = (verdict: Diagnosis['verdict']): boolean => findings.some((found) => found.verdict === verdict);
   const verdicts: [Assessment['verdict'], unknown][] = [
     ['leak', has('leak')],
     ['stale', staleSince && !mixedReplicas],
-    ['watching', has('watching') || outsideHeap],
-    ['not-enough-data', !coverage.isEnough || mixedReplicas],
+    ['watching', has('watching')],
+    ['not-enough-data', !isEnough || mixedReplicas],
   ];
   const facts: Omit<Assessment, 'summary'> = {
     workload,
@@ -45,9 +51,9 @@ export function assess(
       processes: processes.length,
       sampleTypes: [...new Set(processes.flatMap(({ totals }) => Object.keys(totals)))].sort(),
     },
-    ...(coverage.isEnough
-      ? { smallestSeenPerHour: amountsOf((type) => coverage.smallestRates[type]) }
-      : { needed: { profiles: coverage.needed.profiles, minutes: coverage.needed.spanMs / MINUTE_MS } }),
+    ...(isEnough
+      ? { smallestSeenPerHour: amountsOf((type) => smallestRates[type]) }
+      : { needed: { profiles: NEEDED.profiles, minutes: NEEDED.spanMs / MINUTE_MS } }),
     mixedReplicas,
     coarse: coarseNotice(workload, history),
     peaks: peaksOf(study, running),

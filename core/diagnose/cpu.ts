@@ -2,11 +2,11 @@
 import type { Block } from '../block/block.ts';
 import { weightedSums } from '../block/sum.ts';
 import { obtain } from '../collections.ts';
-import { meanOver } from '../detect/curves.ts';
-import { pathReader } from '../detect/paths.ts';
-import type { Diagnosis } from '../findings/regression.ts';
-import { type Selection, selectTimelines } from '../query/timelines.ts';
+import { meanOver } from '../detect/series.ts';
+import { stackReader } from '../detect/stacks.ts';
+import type { Diagnosis } from '../model/regression.ts';
 import { MINUTE_MS, rfc3339, type TimeRange } from '../time.ts';
+import { type Selection, selectTimelines } from '../timeline/timelines.ts';
 import { cutsOf, differencesOf } from './series.ts';
 import { onsetOf, type Subject } from './subject.ts';
 
@@ -80,11 +80,11 @@ function coresByFunction(blocks: readonly Block[], selection: Selection): Map<st
   const cores = new Map<string, number>();
   for (const [block, ofBlock] of profiledMs > 0 ? weights : []) {
     const symbols = block.symbols('all');
-    const pathOf = pathReader(symbols);
+    const stackOf = stackReader(symbols);
     const nanoseconds = weightedSums(block, 'cpu', ofBlock, symbols.nodeCount).sums;
     for (const [stack, spent] of nanoseconds.entries()) {
       if (spent === 0) continue;
-      const { calls } = pathOf(stack);
+      const { calls } = stackOf(stack);
       const call = calls.find(({ origin }) => origin === 'own' || origin === 'dependency') ?? calls[calls.length - 1];
       cores.set(call.frame.function, (cores.get(call.frame.function) ?? 0) + spent / NANOSECONDS_PER_MS / profiledMs);
     }

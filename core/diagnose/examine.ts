@@ -1,15 +1,18 @@
 import { hash } from 'node:crypto';
 import { detect } from '../detect/detect.ts';
-import type { Coverage, DetectOptions, WarmUp } from '../detect/growth.ts';
-import { cadenceMsOf } from '../detect/running.ts';
-import { scopeKey } from '../detect/scope.ts';
-import type { Diagnosis } from '../findings/regression.ts';
+import type { DetectOptions } from '../detect/growth.ts';
 import type { History, ProcessHistory } from '../history/history.ts';
+import { cadenceMsOf } from '../history/running.ts';
+import type { Diagnosis } from '../model/regression.ts';
 import { mostOf } from '../statistics.ts';
 import { HOUR_MS, MINUTE_MS, rfc3339 } from '../time.ts';
 import { workloadHash } from '../workload.ts';
 import { diagnose } from './diagnose.ts';
+import { type KnownSize, knownSizeIn } from './known-sizes.ts';
 import { Study } from './study.ts';
+import { Subject } from './subject.ts';
+import { outlookOf, timeLeftOf } from './time-left.ts';
+import { growersOf } from './where.ts';
 
 export const FINDING_ID_DIGITS = 36;
 
@@ -19,7 +22,8 @@ const MISSED_PROFILES = 3;
 /** Taken for a process that has sent one profile. */
 const SLOWEST_CADENCE_MS = HOUR_MS;
 
-export interface JudgeOptions extends DetectOptions {
+export interface JudgeOptions extends Omit<DetectOptions, 'rememberedSizeOf'> {
+  knownSizes?: readonly KnownSize[];
   /** Data that ends long before this is stale. By default, the end of the history. */
   nowMs?: number;
 }
@@ -36,31 +40,47 @@ export interface Examination {
   nowMs: number;
   study: Study;
   observed: Observed[];
-  warmUps: WarmUp[];
-  coverage: Coverage;
 }
 
 /** An id leads to its workload, so finding one needs no index. */
-export const findingId = (workload: string, scope: string, identity: string): string =>
-  (workloadHash(workload) + hash('sha256', scope + identity)).slice(0, FINDING_ID_DIGITS);
+export const findingId = (workload: string, fleetKey: string, identity: string): string =>
+  (workloadHash(workload) + hash('sha256', fleetKey + identity)).slice(0, FINDING_ID_DIGITS);
 
 export function examine(workload: string, history: History, options: JudgeOptions = {}): Examination {
-  const { nowMs = history.toMs, memoryLimitBytes } = options;
-  const { growths, warmUps, coverage } = detect(history, options);
-  const study = new Study(history, memoryLimitBytes);
-  const claimed = new Set(growths.flatMap(({ stacks }) => stacks.map(({ stack }) => stack)));
-  const ids = new Set<string>();
-  const observed = growths.map((growth): Observed => {
-    const scope = scopeKey(growth.processes[0].process.source.labels);
-    let id = findingId(workload, scope, growth.identity);
-    // One function may have two independent leaks.
-    while (ids.has(id)) id = findingId(workload, scope, id);
-    ids.add(id);
-    const staleSince = staleSinceOf(study.scopes.get(scope) ?? [], nowMs);
-    const aliasIds = growth.aliases.map((alias) => findingId(workload, scope, alias));
-    return { diagnosis: { id, workload, ...diagnose(study, growth, claimed), staleSince }, aliasIds };
+  const { nowMs = history.toMs, memoryLimitBytes, knownSizes = [] } = options;
+  const { growths, fleets } = detect(history, {
+    ...options,
+    rememberedSizeOf: (fleetKey, identity, type) =>
+      knownSizes.length > 0 ? knownSizeIn(knownSizes, findingId(workload, fleetKey, identity), identity, type) : 0,
   });
-  return { workload, nowMs, study, observed, warmUps, coverage };
+  const study = new Study(history, fleets, memoryLimitBytes);
+  const claimed = new Set(growths.flatMap(({ stacks }) => stacks.map(({ stack }) => stack)));
+  const bugs = growths.map((growth) => {
+    const subject = new Subject(study, growth);
+    const growers = growersOf(subject);
+    return { growth, subject, growers, outlook: outlookOf(subject, growers) };
+  });
+  const ids = new Set<string>();
+  const observed = bugs.map(({ growth, subject, growers, outlook }): Observed => {
+    const { fleet, identity, aliases, verdict } = growth;
+    let id = findingId(workload, fleet.key, identity);
+    // One function may have two independent leaks.
+    while (ids.has(id)) id = findingId(workload, fleet.key, id);
+    ids.add(id);
+    // What is only watched is mostly a warm-up, which must not hasten the forecast of a leak.
+    const counted = bugs.filter((bug) => bug.growth.verdict === 'leak' || bug.growth.verdict === verdict);
+    const timeLeft = timeLeftOf(
+      fleet,
+      outlook,
+      counted.map((bug) => bug.outlook),
+    );
+    const staleSince = staleSinceOf(fleet.processes, nowMs);
+    return {
+      diagnosis: { id, workload, ...diagnose(subject, growers, claimed), timeLeft, staleSince },
+      aliasIds: aliases.map((alias) => findingId(workload, fleet.key, alias)),
+    };
+  });
+  return { workload, nowMs, study, observed };
 }
 
 /** The time of the last profile, once the processes have been silent for longer than their cadence explains. */

@@ -1,9 +1,9 @@
-import type { Assessment } from '../findings/assessment.ts';
-import type { Regression } from '../findings/regression.ts';
-import { worstFirst } from '../findings/urgency.ts';
 import type { History } from '../history/history.ts';
+import type { Assessment } from '../model/assessment.ts';
+import type { Regression } from '../model/regression.ts';
 import { assess } from './assess.ts';
 import { examine, type JudgeOptions } from './examine.ts';
+import { worstFirst } from './urgency.ts';
 import { worded } from './words/finding.ts';
 
 export interface Judgement {

@@ -1,15 +1,12 @@
 // What the leaked memory is made of.
-import type { Call, Path } from '../detect/paths.ts';
-import { keptGain } from '../detect/sheet.ts';
+import type { Stack } from '../detect/stacks.ts';
+import { rowGainOf } from '../detect/trend.ts';
 import { sumOf } from '../statistics.ts';
 import { onsetOf, type Subject } from './subject.ts';
 
-/** Everything allocates through these, so they say nothing of a stack. */
-const HELPER_PACKAGE = /^(bytes|bufio|strings|fmt|reflect|slices|maps|io|sync)$/;
-
 /** One heap stack of the exemplar that has gained memory. */
 export interface Heap {
-  path: Path;
+  stack: Stack;
   row: number;
   isEvidence: boolean;
   gain: number;
@@ -20,18 +17,18 @@ export interface Heap {
 
 export function heapsOf({ study, stacks: growing, exemplar }: Subject): Heap[] {
   const { process } = exemplar;
-  const [bytes, objects] = [study.sheetOf(process, 'inuse_space'), process.track('inuse_objects')];
+  const [bytes, objects] = [study.tableOf(process, 'inuse_space'), process.track('inuse_objects')];
   if (!bytes || !objects || !exemplar.rates.inuse_space) return [];
   const lastValues = ({ stacks, values }: { stacks: number[]; values: Float64Array[] }): Map<number, number> =>
     new Map(stacks.map((stack, row) => [stack, values[row][values[row].length - 1]]));
   const [live, allocated] = [lastValues(objects), lastValues(process.allocations() ?? objects)];
-  const onsetMs = onsetOf(exemplar);
-  return bytes.stacks.flatMap((stack, row) => {
-    const [gain, count, path] = [keptGain(bytes, row, { onsetMs }), live.get(stack), bytes.paths[row]];
+  const window = { fromMs: onsetOf(exemplar), toMs: exemplar.judged[0].trend.toMs };
+  return bytes.numbers.flatMap((number, row) => {
+    const [gain, count, stack] = [rowGainOf(bytes, row, window), live.get(number), bytes.stacks[row]];
     if (gain === 0 || !count) return [];
     const objectBytes = bytes.values[row][bytes.timesMs.length - 1] / count;
-    const isEvidence = growing.has(path);
-    return { path, row, isEvidence, gain, objectBytes, turnover: (allocated.get(stack) ?? count) / count };
+    const isEvidence = growing.has(stack);
+    return { stack, row, isEvidence, gain, objectBytes, turnover: (allocated.get(number) ?? count) / count };
   });
 }
 
@@ -46,6 +43,8 @@ export function typicalObjectBytes(heaps: readonly Heap[]): number | undefined {
   return undefined;
 }
 
-/** The frame that best names a stack: the program's own, or else the innermost that is no mere helper. */
-export const namingCall = ({ calls, own }: Path): Call =>
-  calls[own] ?? calls.find((call) => call.origin !== 'runtime' && !HELPER_PACKAGE.test(call.package)) ?? calls[0];
+/** The leaked objects for each leaked byte. */
+export function objectsPerByte(heaps: readonly Heap[]): number {
+  const leaked = heaps.filter(({ isEvidence }) => isEvidence);
+  return sumOf(leaked, ({ gain, objectBytes }) => gain / objectBytes) / sumOf(leaked, ({ gain }) => gain);
+}

@@ -1,12 +1,12 @@
 // Memory that comes back can still reach the limit on its way.
 import { groupBy } from '../collections.ts';
-import { footprintBytes, limitBytesOf } from '../detect/memory-limit.ts';
-import type { Assessment } from '../findings/assessment.ts';
+import { limitBytesOf } from '../detect/memory.ts';
+import { floorOf } from '../detect/series.ts';
+import { namingCall } from '../detect/stacks.ts';
 import type { ProcessHistory } from '../history/history.ts';
+import type { Assessment } from '../model/assessment.ts';
 import { bestOf, mostOf, sumOf } from '../statistics.ts';
 import { rfc3339 } from '../time.ts';
-import { namingCall } from './objects.ts';
-import { floorOf } from './series.ts';
 import type { Study } from './study.ts';
 
 const NEAR_SHARE = 0.8;
@@ -23,20 +23,22 @@ export function peaksOf(study: Study, running: readonly ProcessHistory[]): Asses
     const { values } = heap;
     const floor = floorOf(values);
     const peak = bestOf([...values.keys()], (at) => (floor[at] <= RETURNED_SHARE * values[at] ? values[at] : 0));
-    const usedBytes = mostOf(process.residentBytes.values, Number) || footprintBytes(values[peak]);
+    const usedBytes =
+      mostOf(process.residentBytes.values, Number) ||
+      values[peak] * (study.tableOf(process, 'inuse_space')?.runtime.headroom.usual ?? 1);
     if (floor[peak] > RETURNED_SHARE * values[peak] || usedBytes < NEAR_SHARE * limitBytes) return [];
     return { process, peak, trough: values.indexOf(floor[peak], peak), liveBytes: values[peak], limitBytes };
   });
   if (peaks.length === 0) return undefined;
   const { process, peak, trough, liveBytes, limitBytes } = bestOf(peaks, (one) => one.liveBytes / one.limitBytes);
-  const sheet = study.sheetOf(process, 'inuse_space');
-  if (!sheet) return undefined;
-  const addedBy = (rows: number[]): number => sumOf(rows, (row) => sheet.values[row][peak] - sheet.values[row][trough]);
-  const leastBytes = LEAST_PART_SHARE * addedBy([...sheet.paths.keys()]);
-  const madeOf = [...groupBy(sheet.paths.keys(), (row) => namingCall(sheet.paths[row]).frame.function)]
+  const table = study.tableOf(process, 'inuse_space');
+  if (!table) return undefined;
+  const addedBy = (rows: number[]): number => sumOf(rows, (row) => table.values[row][peak] - table.values[row][trough]);
+  const leastBytes = LEAST_PART_SHARE * addedBy([...table.stacks.keys()]);
+  const madeOf = [...groupBy(table.stacks.keys(), (row) => namingCall(table.stacks[row]).frame.function)]
     .map(([name, rows]) => ({ function: name, bytes: addedBy(rows) }))
     .filter(({ bytes }) => bytes >= leastBytes)
     .sort((a, b) => b.bytes - a.bytes)
     .slice(0, PARTS_SHOWN);
-  return { instance: process.source.instance, at: rfc3339(sheet.timesMs[peak]), liveBytes, limitBytes, madeOf };
+  return { instance: process.source.instance, at: rfc3339(table.timesMs[peak]), liveBytes, limitBytes, madeOf };
 }

@@ -1,8 +1,7 @@
 // The shape of the growth in time, and whether the clock or the load drives it.
-import { type Curve, meanOver } from '../detect/curves.ts';
-import { grainOf } from '../detect/noise.ts';
-import { isHeap } from '../detect/sheet.ts';
-import type { Diagnosis } from '../findings/regression.ts';
+import { type Curve, meanOver } from '../detect/series.ts';
+import { isTasks, type Table } from '../detect/table.ts';
+import type { Diagnosis } from '../model/regression.ts';
 import { meanOf, medianOf, sumOf } from '../statistics.ts';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../time.ts';
 import { correlationOf, cutsOf, differencesOf, gainsOf, spreadOf } from './series.ts';
@@ -34,7 +33,7 @@ export function rhythmOf(subject: Subject): Rhythm {
   const { exemplar, growth } = subject;
   const floor = subject.floorIn(exemplar);
   if (!floor || floor.timesMs.length <= DRIVER_PARTS) return {};
-  const { leastGain } = grainOf(growth.leadingType, exemplar.process);
+  const { leastGain } = (subject.study.tableOf(exemplar.process, growth.leadingType) as Table).grain;
   const jumps = jumpsOf(floor).filter(({ gain }) => gain >= JUMP_SHARE_OF_LEAST_GAIN * leastGain);
   const gapsMs = differencesOf(jumps.map(({ atMs }) => atMs));
   const gains = gainsOf(floor, STEADY_PARTS);
@@ -45,7 +44,7 @@ export function rhythmOf(subject: Subject): Rhythm {
     return { shape: isSudden ? 'steps' : 'bursts', everySeconds: isRegular ? meanOf(gapsMs) / SECOND_MS : undefined };
   }
   // One leaked thing may hold several goroutines, each with its own stack.
-  const perHour = growth.stacks.find(({ sampleType }) => !isHeap(sampleType))?.growthPerHour;
+  const perHour = growth.stacks.find(({ sampleType }) => isTasks(sampleType))?.growthPerHour;
   return {
     shape: spreadOf(gains) < 1 / 3 ? 'steady' : undefined,
     driver: growth.verdict === 'watching' ? undefined : driverOf(subject),

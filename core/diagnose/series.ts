@@ -1,4 +1,4 @@
-import { type Curve, valueAt } from '../detect/curves.ts';
+import { type Curve, valueAt } from '../detect/series.ts';
 import { meanOf } from '../statistics.ts';
 
 /** The standard deviation as a share of the mean. */
@@ -26,10 +26,3 @@ export const differencesOf = (values: readonly number[]): number[] =>
 /** What a curve gains in each of some equal parts. */
 export const gainsOf = (curve: Curve, parts: number): number[] =>
   differencesOf(cutsOf(curve, parts).map((timeMs) => valueAt(curve, timeMs)));
-
-/** For each point, the lowest value from there on: what was never given back. */
-export function floorOf(values: ArrayLike<number>): Float64Array {
-  const floor = Float64Array.from(values);
-  for (let i = floor.length - 2; i >= 0; i--) floor[i] = Math.min(floor[i], floor[i + 1]);
-  return floor;
-}

@@ -1,7 +1,5 @@
 import { obtain } from '../collections.ts';
-import { normalisedName } from '../detect/frames.ts';
-import type { Path } from '../detect/paths.ts';
-import type { Frame } from '../symbols.ts';
+import type { Stack } from '../detect/stacks.ts';
 
 type Callers = Map<string, Callers>;
 
@@ -12,25 +10,17 @@ const END = '\n';
 export class StackSet {
   private readonly leaves: Callers = new Map();
 
-  /** Takes each stack leaf first. */
-  constructor(stacks: readonly (readonly Frame[])[]) {
-    const names = new Map<string, string>();
-    for (const frames of stacks) {
-      let callers = this.leaves;
-      for (const { function: name } of frames) {
-        callers = obtain(
-          callers,
-          obtain(names, name, () => normalisedName(name)),
-          () => new Map(),
-        );
-      }
-      callers.set(END, new Map());
+  constructor(stacks: readonly Stack[]) {
+    for (const { calls } of stacks) {
+      calls
+        .reduce((callers, { name }) => obtain(callers, name, (): Callers => new Map()), this.leaves)
+        .set(END, new Map());
     }
   }
 
-  has({ calls }: Path): boolean {
+  has({ calls }: Stack): boolean {
     let callers: Callers | undefined = this.leaves;
-    for (let at = 0; callers && at < calls.length; at++) callers = callers.get(calls[at].bareName);
+    for (let at = 0; callers && at < calls.length; at++) callers = callers.get(calls[at].name);
     return callers?.has(END) ?? false;
   }
 }

@@ -1,12 +1,12 @@
-import { type Curve, indexAt } from '../detect/curves.ts';
+import type { Fleet } from '../detect/fleet.ts';
 import type { GrowingProcess, Growth, Rates } from '../detect/growth.ts';
-import { isRunning, versionOf } from '../detect/running.ts';
-import { scopeKey } from '../detect/scope.ts';
-import { isHeap } from '../detect/sheet.ts';
-import type { LiveType, ProcessHistory } from '../history/history.ts';
+import { type Curve, floorOf, indexAt } from '../detect/series.ts';
+import { isTasks, type JudgedType } from '../detect/table.ts';
+import { stayedFlat } from '../detect/trend.ts';
+import type { ProcessHistory } from '../history/history.ts';
+import { versionOf } from '../history/running.ts';
 import { bestOf } from '../statistics.ts';
 import { HOUR_MS } from '../time.ts';
-import { floorOf } from './series.ts';
 import { StackSet } from './stack-set.ts';
 import type { Study } from './study.ts';
 
@@ -14,11 +14,9 @@ export const onsetOf = ({ process, onsetMs }: GrowingProcess): number => onsetMs
 
 export const growingMsOf = (grower: GrowingProcess): number => grower.process.toMs - onsetOf(grower);
 
-/** One cause of growth, and what each part of its diagnosis starts from. */
+/** One bug's growth, and what each part of its diagnosis starts from. */
 export class Subject {
-  /** All processes of its cluster and namespace. */
-  readonly scope: ProcessHistory[];
-  readonly running: ProcessHistory[];
+  readonly fleet: Fleet;
   /** The process that has shown it longest. */
   readonly exemplar: GrowingProcess;
   /** The versions that grow. */
@@ -31,18 +29,24 @@ export class Subject {
     readonly study: Study,
     readonly growth: Growth,
   ) {
-    const { processes, stacks, leadingType } = growth;
-    this.scope = study.scopes.get(scopeKey(processes[0].process.source.labels)) as ProcessHistory[];
-    const end = bestOf(this.scope, ({ toMs }) => toMs);
-    this.running = this.scope.filter((process) => isRunning(process, end));
+    const { fleet, processes, stacks, leadingType } = growth;
+    this.fleet = fleet;
     this.exemplar = bestOf(processes, (grower) => (grower.rates[leadingType] ? growingMsOf(grower) : -1));
     this.versions = new Set(processes.map(({ process }) => versionOf(process)));
-    this.stacks = new StackSet(stacks.map(({ stack }) => study.pathOf(stack).calls.map(({ frame }) => frame)));
+    this.stacks = new StackSet(stacks.map(({ stack }) => stack));
   }
 
-  /** A young process has not yet shown its rate well, nor all the parts of the leak. */
+  /** A young process has not yet shown all the parts of the leak. */
   isMature(grower: GrowingProcess): boolean {
     return growingMsOf(grower) >= growingMsOf(this.exemplar) / 2;
+  }
+
+  /** Whether a process ran long enough to have shown the growth, and did not. */
+  isFlat(process: ProcessHistory): boolean {
+    const { judged } = this.exemplar;
+    const { site, trend } = judged.find(({ trend }) => trend.type === this.growth.leadingType) ?? judged[0];
+    const other = this.fleet.trendsOf(site).get(process);
+    return other !== undefined && stayedFlat(other, trend.perMs) === true;
   }
 
   /**
@@ -52,7 +56,7 @@ export class Subject {
   ratesOf({ rates }: GrowingProcess): Rates {
     const { exemplar, growth } = this;
     const { leadingType } = growth;
-    if (isHeap(leadingType) || !growth.stacks.some(({ sampleType }) => sampleType === 'inuse_space')) return rates;
+    if (!isTasks(leadingType) || !growth.stacks.some(({ sampleType }) => sampleType === 'inuse_space')) return rates;
     if (this.bytesPerHour === undefined) {
       const values = this.floorIn(exemplar, 'inuse_space')?.values ?? [0];
       const measured = ((values[values.length - 1] - values[0]) * HOUR_MS) / growingMsOf(exemplar);
@@ -68,11 +72,10 @@ export class Subject {
   }
 
   /** The part of that which was never given back, from the onset on. */
-  floorIn(grower: GrowingProcess, type?: LiveType): Curve | undefined {
+  floorIn(grower: GrowingProcess, type?: JudgedType): Curve | undefined {
     const curve = this.curveIn(grower.process, type);
     if (!curve) return undefined;
     const start = indexAt(curve.timesMs, onsetOf(grower));
-    const floor = floorOf(curve.values);
-    return { timesMs: curve.timesMs.slice(start), values: floor.subarray(start) };
+    return { timesMs: curve.timesMs.slice(start), values: floorOf(curve.values).subarray(start) };
   }
 }

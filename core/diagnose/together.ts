@@ -1,23 +1,22 @@
 // The few functions that stand for a leak's many stacks.
 import { groupBy } from '../collections.ts';
-import { isHeap } from '../detect/sheet.ts';
-import type { Diagnosis } from '../findings/regression.ts';
+import { namingCall } from '../detect/stacks.ts';
+import { isHeap } from '../detect/table.ts';
+import type { Diagnosis } from '../model/regression.ts';
 import { sumOf } from '../statistics.ts';
-import { namingCall } from './objects.ts';
 import type { Subject } from './subject.ts';
 
 const LEAST_PART_SHARE = 0.1;
 const PARTS_SHOWN = 4;
 
-export function growingTogether({ study, growth }: Subject): Diagnosis['growingTogether'] {
+export function growingTogether({ growth }: Subject): Diagnosis['growingTogether'] {
   const parts = growth.stacks.map(({ sampleType, stack, growthPerHour }) => {
-    const path = study.pathOf(stack);
-    const isLibrary = path.own < 0;
+    const isLibrary = stack.own < 0;
     // A library's goroutine is known by the function that it was started with, and its memory by its package.
     const chosen = isHeap(sampleType)
-      ? path.calls.find(({ frame }) => frame.function === growth.callSite.function)
-      : isLibrary && path.calls.findLast(({ origin }) => origin !== 'runtime');
-    const call = chosen || namingCall(path);
+      ? stack.calls.find(({ frame }) => frame.function === growth.callSite.function)
+      : isLibrary && stack.calls.findLast(({ origin }) => origin !== 'runtime');
+    const call = chosen || namingCall(stack);
     const name = call.frame.function;
     return { sampleType, growthPerHour, name, key: isLibrary && !chosen ? call.package : name };
   });

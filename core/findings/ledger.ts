@@ -1,9 +1,9 @@
-import type { WarmUp } from '../detect/growth.ts';
+import type { KnownSize } from '../diagnose/known-sizes.ts';
 import { worded, workloadName } from '../diagnose/words/finding.ts';
-import { moment } from '../diagnose/words/phrases.ts';
+import type { FindingDetail, FindingEvent } from '../model/detail.ts';
+import { moment } from '../model/phrases.ts';
+import type { Diagnosis, Mute, Regression } from '../model/regression.ts';
 import { DAY_MS, rfc3339 } from '../time.ts';
-import type { FindingDetail, FindingEvent } from './detail.ts';
-import type { Diagnosis, Mute, Regression } from './regression.ts';
 
 /** The last thing that a route was told of a finding. `refused` is a first message that it did not take. */
 export type Told = 'leak' | 'near-oom' | 'closed' | 'refused';
@@ -17,7 +17,7 @@ export interface Finding {
   state: FindingDetail['state'];
   /** Stays set until the finding closes, so that further OOM kills are no news. */
   isNearOom: boolean;
-  /** The time in the data at which the leak was closed or, before that, first went unconfirmed. */
+  /** The time in the data at which the leak was closed or, before that, was first not borne out. */
   unconfirmedSinceMs?: number;
   /** Seen only in a history of which more may come. */
   isTentative?: boolean;
@@ -29,7 +29,8 @@ export interface Finding {
 /** All that is remembered of a workload besides its profiles. */
 export interface Ledger {
   findings: Finding[];
-  warmUps: WarmUp[];
+  /** The sizes at which warm-ups have ended. */
+  warmUps: KnownSize[];
   mutes: Mute[];
   /** For processes that send no limit of their own. */
   memoryLimitBytes?: number;
@@ -43,6 +44,10 @@ const EVENTS_KEPT = 50;
 const FIXED_LISTED_MS = 30 * DAY_MS;
 
 export const isOpen = ({ state }: Finding): boolean => state === 'leak' || state === 'watching';
+
+/** A leak that was stored with no confidence had sent its message. */
+export const isConfirmed = ({ state, diagnosis }: Finding): boolean =>
+  state === 'leak' && diagnosis.confidence !== 'suspected';
 
 export const findingWith = ({ findings }: Ledger, id: string): Finding | undefined =>
   findings.find(({ diagnosis }) => diagnosis.id === id) ?? findings.find(({ aliasIds }) => aliasIds.includes(id));
@@ -69,6 +74,7 @@ export function regressionOf(ledger: Ledger, finding: Finding, nowMs: number): R
   const { diagnosis, history, state } = finding;
   const regression = {
     ...worded(diagnosis, nowMs),
+    confidence: diagnosis.verdict === 'leak' ? (diagnosis.confidence ?? 'confirmed') : diagnosis.confidence,
     foundAt: history.find(({ kind }) => kind === 'found')?.at,
     mute: muteOf(ledger, diagnosis.id, nowMs),
   };

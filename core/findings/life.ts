@@ -1,22 +1,31 @@
 // What is true of each finding after one more judgement. Whom to tell of it is for notices.ts to say.
 
-import { coarseNotice } from '../coarse/notice.ts';
-import type { WarmUp } from '../detect/growth.ts';
-import { isRunning, versionOf } from '../detect/running.ts';
-import { scopeKey } from '../detect/scope.ts';
-import { fixOf } from '../diagnose/diagnose.ts';
-import { type Examination, findingId, type Observed, staleSinceOf } from '../diagnose/examine.ts';
+import { fleetKey } from '../detect/fleet.ts';
+import { amountsOf, fixOf } from '../diagnose/diagnose.ts';
+import { endingOf } from '../diagnose/ending.ts';
+import { type Examination, type Observed, staleSinceOf } from '../diagnose/examine.ts';
+import { type KnownSize, remembered } from '../diagnose/known-sizes.ts';
 import { worded } from '../diagnose/words/finding.ts';
-import { duration, shortName } from '../diagnose/words/phrases.ts';
+import { coarseNotice } from '../history/coarse-notice.ts';
 import type { ProcessHistory } from '../history/history.ts';
 import { mixedAdvice } from '../history/mixed.ts';
+import { versionOf } from '../history/running.ts';
+import type { FindingEvent } from '../model/detail.ts';
+import { amounts, shortName } from '../model/phrases.ts';
+import type { Diagnosis } from '../model/regression.ts';
 import { mostOf } from '../statistics.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../time.ts';
-import type { FindingEvent } from './detail.ts';
-import { closedForMs, type Finding, isOpen, type Ledger, lastEvent, withEvent, withMute } from './ledger.ts';
+import {
+  closedForMs,
+  type Finding,
+  isConfirmed,
+  isOpen,
+  type Ledger,
+  lastEvent,
+  withEvent,
+  withMute,
+} from './ledger.ts';
 import { isAbsorbed, pair } from './pairing.ts';
-import type { Diagnosis } from './regression.ts';
-import { newWarmUps, remembered } from './warm-ups.ts';
 
 /** Time enough to act in. */
 const NEAR_OOM_MS = HOUR_MS;
@@ -28,7 +37,7 @@ const ALIASES_KEPT = 64;
 export interface Occasion {
   examination: Examination;
   nowMs: number;
-  /** More of a backfill may come, so the history changes no finding's state and leaves no lesson. */
+  /** More of a backfill may come, so the history changes no finding's state. */
   isPartial: boolean;
 }
 
@@ -38,7 +47,7 @@ export function advance<Kept extends Ledger>(before: Kept, occasion: Occasion): 
   const ledger = before.mutes
     .filter(({ until }) => Date.parse(until) <= nowMs)
     .reduce((kept, { finding }) => withMute(kept, finding, nowMs), before);
-  const lessons = isPartial ? [] : newWarmUps(ledger.warmUps, examination.warmUps);
+  const learnt: KnownSize[] = [];
   // What half a backfill showed leaves no trace: it is found anew if the whole bears it out.
   const findings = ledger.findings.filter(({ isTentative }) => !isTentative);
   const pairs = pair(findings, observed);
@@ -46,18 +55,18 @@ export function advance<Kept extends Ledger>(before: Kept, occasion: Occasion): 
   const continuedIds = new Set([...continued].map(({ diagnosis }) => diagnosis.id));
   const seen = observed.flatMap((one) => {
     const known = pairs.get(one);
-    if (known) return whenSeen(known, one, occasion, lessons);
+    if (known) return whenSeen(known, one, occasion, learnt);
     return continuedIds.has(one.diagnosis.id) ? [] : { ...whenNew(one, nowMs), isTentative: isPartial || undefined };
   });
   const unseen = findings
     .filter((finding) => !continued.has(finding) && !(isOpen(finding) && isAbsorbed(finding, observed)))
-    .flatMap((finding) => whenUnseen(finding, occasion, lessons) ?? []);
+    .flatMap((finding) => whenUnseen(finding, occasion, learnt) ?? []);
   const coarse = coarseNotice(examination.workload, examination.study.history);
   const mixedReplicas = mixedAdvice(examination.study.history);
   return {
     ...ledger,
     findings: [...seen, ...unseen],
-    warmUps: remembered(ledger.warmUps, lessons),
+    warmUps: remembered(ledger.warmUps, learnt),
     mixedReplicas,
     coarse,
   };
@@ -82,31 +91,37 @@ function whenNew({ diagnosis, aliasIds }: Observed, nowMs: number): Finding {
   return verdict === 'leak' ? opened(finding, nowMs) : noted(finding, verdict, nowMs);
 }
 
-function whenSeen(known: Finding, seen: Observed, occasion: Occasion, lessons: readonly WarmUp[]): Finding {
+function whenSeen(known: Finding, seen: Observed, occasion: Occasion, learnt: KnownSize[]): Finding {
   const { nowMs, isPartial, examination } = occasion;
   const { verdict } = seen.diagnosis;
-  if (isPartial && verdict !== known.state) return known;
+  if (isPartial && (verdict !== known.state || !isConfirmed(known))) return known;
   const aliasIds = [...new Set([seen.diagnosis.id, ...seen.aliasIds, ...known.aliasIds])].slice(0, ALIASES_KEPT);
   // The start of a long leak moves out of the history, or expires, and is then known only from here.
   const { onset } = known.diagnosis.since;
   const isStartLost = known.state === 'leak' && onset && Date.parse(onset) < examination.study.history.fromMs;
   const since = isStartLost ? { ...known.diagnosis.since, versions: versionsOf(known, seen) } : seen.diagnosis.since;
-  const diagnosis = { ...seen.diagnosis, id: known.diagnosis.id, since };
+  // What confirmed a leak may since have left the history, or ended with its process.
+  const sureness = isConfirmed(known) &&
+    seen.diagnosis.confidence === 'suspected' && { confidence: 'confirmed' as const, reason: known.diagnosis.reason };
+  const diagnosis = { ...seen.diagnosis, ...sureness, id: known.diagnosis.id, since };
   const next: Finding = { ...known, diagnosis, aliasIds, state: verdict };
   const { toMs } = examination.study.history;
 
   if (known.state === 'leak') {
-    if (verdict === 'watching') return unconfirmed(known, occasion, lessons, 'still growing');
+    if (verdict === 'watching') return notBorneOut(known, occasion, learnt, 'still growing');
     if (verdict === 'fixed') return noted({ ...next, unconfirmedSinceMs: toMs }, 'fixed', nowMs);
-    const confirmed = { ...next, unconfirmedSinceMs: undefined };
+    const standing = { ...next, unconfirmedSinceMs: undefined };
+    if (!isConfirmed(known)) return isConfirmed(next) ? opened(next, nowMs) : standing;
     const hasComeNear = !known.isNearOom && isOomWithin(diagnosis, NEAR_OOM_MS, nowMs);
-    return hasComeNear ? noted({ ...confirmed, isNearOom: true }, 'near-oom', nowMs) : confirmed;
+    return hasComeNear ? noted({ ...standing, isNearOom: true }, 'near-oom', nowMs) : standing;
   }
   if (verdict === 'leak') {
     // A release that brings the leak back is news at once.
     const isNewRelease = diagnosis.since.versions.some((version) => !known.diagnosis.since.versions.includes(version));
     const isUnsettled = known.unconfirmedSinceMs !== undefined && toMs - known.unconfirmedSinceMs < SETTLING_MS;
-    return isUnsettled && !isNewRelease ? known : opened(next, nowMs);
+    return isUnsettled && !isNewRelease && diagnosis.restartsAtLimit <= known.diagnosis.restartsAtLimit
+      ? known
+      : opened(next, nowMs);
   }
   return verdict === 'fixed' && lastEvent(known, 'fixed', 'withdrawn') === undefined
     ? noted(next, 'fixed', nowMs)
@@ -117,63 +132,77 @@ const versionsOf = (known: Finding, seen: Observed): string[] => [
   ...new Set([...known.diagnosis.since.versions, ...seen.diagnosis.since.versions]),
 ];
 
-function whenUnseen(finding: Finding, occasion: Occasion, lessons: readonly WarmUp[]): Finding | undefined {
+function whenUnseen(finding: Finding, occasion: Occasion, learnt: KnownSize[]): Finding | undefined {
   const closedMs = closedForMs(finding, occasion.nowMs);
-  if (finding.state === 'leak') return unconfirmed(finding, occasion, lessons, 'gone');
+  if (finding.state === 'leak') return notBorneOut(finding, occasion, learnt, 'gone');
   if (closedMs > CLOSED_KEPT_MS) return undefined;
   return finding.state === 'watching' ? { ...finding, state: 'withdrawn' } : finding;
 }
 
 /** A leak that the detector no longer calls one stays open until there is evidence: silence or a restart is none. */
-function unconfirmed(
+function notBorneOut(
   known: Finding,
   { examination, nowMs, isPartial }: Occasion,
-  lessons: readonly WarmUp[],
+  learnt: KnownSize[],
   growth: 'gone' | 'still growing',
 ): Finding {
   const { diagnosis, aliasIds } = known;
-  const scope = scopeKey(diagnosis);
-  const processes = examination.study.scopes.get(scope) ?? [];
+  const fleet = examination.study.fleets.get(fleetKey(diagnosis));
+  const processes = fleet?.processes ?? [];
   // Replicas that cannot be told apart are left out of the history, though they are not silent.
   const lastSeen = mixedAdvice(examination.study.history) ? undefined : (diagnosis.staleSince ?? diagnosis.lastSeen);
   const staleSince = processes.length > 0 ? staleSinceOf(processes, examination.nowMs) : lastSeen;
   const finding = { ...known, diagnosis: { ...diagnosis, staleSince } };
-  if (isPartial || processes.length === 0) return finding;
+  if (isPartial || !fleet) return finding;
 
   const toMs = mostOf(processes, (process) => process.toMs);
   const closing = { ...finding, unconfirmedSinceMs: toMs };
   const site = shortName(diagnosis.callSite.function);
-  const warmUp = lessons.find(({ identity }) => aliasIds.includes(findingId(diagnosis.workload, scope, identity)));
-  if (warmUp) {
-    const text = `The growth at ${site} ended by itself after ${duration(warmUp.durationMs)}, as a warm-up does.`;
-    return withdrawn(closing, `${text} Later processes will be given that long.`, nowMs);
-  }
   const { unconfirmedSinceMs = toMs } = finding;
-  const isWitness = (process: ProcessHistory): boolean =>
-    isRunning(process, { toMs }) && process.toMs - process.fromMs >= diagnosis.observedHours * HOUR_MS;
-  const witnesses = growth === 'gone' && toMs - unconfirmedSinceMs >= SETTLING_MS ? processes.filter(isWitness) : [];
-  if (witnesses.length === 0) return { ...finding, unconfirmedSinceMs };
+  if (toMs - unconfirmedSinceMs < SETTLING_MS) return { ...finding, unconfirmedSinceMs };
+  const { witnesses, size } = growth === 'gone' ? endingOf(diagnosis, fleet) : { witnesses: [], size: 0 };
   const { versions } = diagnosis.since;
   const isChanged = (process: ProcessHistory): boolean => !versions.includes(versionOf(process) ?? versions[0]);
-  if (versions.length === 0 || !processes.filter((process) => isRunning(process, { toMs })).every(isChanged)) {
+  if (witnesses.length === 0) {
+    // A suspicion rests on the shape alone, and ends with it.
+    if (isConfirmed(known)) return { ...finding, unconfirmedSinceMs };
+    return withdrawn(closing, `The growth at ${site} no longer has the shape of a leak.`, nowMs);
+  }
+  if (versions.length > 0 && [...fleet.running].every(isChanged)) {
+    const fixed: Diagnosis = { ...finding.diagnosis, verdict: 'fixed', fix: fixOf(witnesses), timeLeft: undefined };
+    return noted({ ...closing, diagnosis: fixed, state: 'fixed' }, 'fixed', nowMs);
+  }
+  const onsetMs = Date.parse(diagnosis.lastSeen) - diagnosis.observedHours * HOUR_MS;
+  if (!witnesses.some(({ fromMs }) => fromMs <= onsetMs + SETTLING_MS)) {
     return withdrawn(closing, `The growth at ${site} has stopped, with no change of version to explain it.`, nowMs);
   }
-  const fixed: Diagnosis = { ...finding.diagnosis, verdict: 'fixed', fix: fixOf(witnesses), timeLeft: undefined };
-  return noted({ ...closing, diagnosis: fixed, state: 'fixed' }, 'fixed', nowMs);
+  const { sampleType } = diagnosis;
+  learnt.push({ ids: aliasIds, sampleType, bytes: size });
+  const [level] = amounts(amountsOf((type) => (type === sampleType ? size : undefined)));
+  const text = `The growth at ${site} ended by itself at ${level}, as a warm-up does.`;
+  return withdrawn(closing, `${text} Later processes may fill it that far.`, nowMs);
 }
 
 function withdrawn(finding: Finding, text: string, nowMs: number): Finding {
-  const diagnosis: Diagnosis = { ...finding.diagnosis, verdict: 'watching', reason: undefined, timeLeft: undefined };
+  const diagnosis: Diagnosis = {
+    ...finding.diagnosis,
+    verdict: 'watching',
+    confidence: undefined,
+    reason: undefined,
+    timeLeft: undefined,
+  };
   return withEvent({ ...finding, diagnosis, state: 'withdrawn' }, 'withdrawn', text, nowMs);
 }
 
 /** A leak that is found near its limit, or has killed already, says so in its first message and needs no second. */
 function opened(finding: Finding, nowMs: number): Finding {
   const { diagnosis } = finding;
+  if (!isConfirmed(finding))
+    return noted({ ...finding, isNearOom: false, unconfirmedSinceMs: undefined }, 'suspected', nowMs);
   const isNearOom = diagnosis.restartsAtLimit > 0 || isOomWithin(diagnosis, 2 * NEAR_OOM_MS, nowMs);
   return noted(
     { ...finding, isNearOom, unconfirmedSinceMs: undefined },
-    lastEvent(finding, 'fixed', 'withdrawn') ? 'came-back' : 'found',
+    lastEvent(finding, 'found', 'fixed') ? 'came-back' : 'found',
     nowMs,
   );
 }

@@ -1,8 +1,9 @@
 // Every judgement changes a finding's numbers a little, and every write costs money. This says which are worth one.
+
+import { speedOf } from '../diagnose/urgency.ts';
+import type { Diagnosis } from '../model/regression.ts';
 import { MINUTE_MS } from '../time.ts';
 import type { Finding, Ledger } from './ledger.ts';
-import type { Diagnosis } from './regression.ts';
-import { speedOf } from './urgency.ts';
 
 const LEAK_FACTOR = 1.25;
 const WATCHED_FACTOR = 2;
@@ -17,9 +18,10 @@ export function differsMaterially(before: Ledger, after: Ledger, nowMs: number):
 }
 
 function outline({ diagnosis, history, state, isNearOom, isTentative, unconfirmedSinceMs, told }: Finding): string {
-  const { id, staleSince, instances, restartsAtLimit, likelyCause, cpu, timeLeft, since } = diagnosis;
+  const { id, confidence, staleSince, instances, restartsAtLimit, likelyCause, cpu, timeLeft, since } = diagnosis;
   const facts = state === 'leak' && [
     instances.map(({ instance }) => instance).sort(),
+    confidence,
     restartsAtLimit,
     likelyCause?.pattern,
     since.versions,

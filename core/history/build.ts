@@ -1,10 +1,11 @@
 import { type Block, typeIn } from '../block/block.ts';
 import { ALLOCATION_COUNT } from '../block/codec.ts';
-import { selectDistinctLanes, type Timeline } from '../query/timelines.ts';
+import { LIVE_TYPES } from '../sample-types.ts';
 import { sourceKey } from '../source.ts';
 import type { Symbols } from '../symbols.ts';
 import { ALL_TIME, rangeOf, SECOND_MS } from '../time.ts';
-import { type History, LIVE_TYPES, type ProcessHistory, type Series, type Track } from './history.ts';
+import { selectDistinctLanes, type Timeline } from '../timeline/timelines.ts';
+import type { History, ProcessHistory, Series, Track } from './history.ts';
 import { HISTORY_TYPES } from './lifetimes.ts';
 import { type Spell, spellsOf } from './mixed.ts';
 import { trackOf } from './tracks.ts';

@@ -2,9 +2,10 @@ import type { Block } from '../block/block.ts';
 import { ALLOCATION_COUNT } from '../block/codec.ts';
 import { mergeBlocks } from '../block/merge.ts';
 import { obtain } from '../collections.ts';
-import { type Selection, selectLanes, type Timeline } from '../query/timelines.ts';
+import { LIVE_TYPES } from '../sample-types.ts';
+import { instanceKey } from '../source.ts';
 import type { SymbolBuilder } from '../symbols.ts';
-import { LIVE_TYPES } from './history.ts';
+import { type Selection, selectLanes, type Timeline } from '../timeline/timelines.ts';
 import { HISTORY_TYPES } from './lifetimes.ts';
 import { spellsOf } from './mixed.ts';
 import { thin } from './thinning.ts';
@@ -17,6 +18,8 @@ export interface DigestOptions {
   symbols?: SymbolBuilder;
   /** 1, 2 or 4. Above 1, it divides the number of points, and allocation counts are left out. */
   coarseness?: number;
+  /** By instance, the time that thinning counts from. Those of new instances are added. */
+  originsMs?: Map<string, number>;
 }
 
 const DIGEST_COLUMNS = [...LIVE_TYPES, ALLOCATION_COUNT];
@@ -26,13 +29,16 @@ const DIGEST_COLUMNS = [...LIVE_TYPES, ALLOCATION_COUNT];
  * the inputs, beside later blocks, so the cost of keeping one current follows the new data.
  */
 export function digestOf(blocks: readonly Block[], selection: Selection, options: DigestOptions = {}): Block {
-  const { symbols, coarseness = 1 } = options;
+  const { symbols, coarseness = 1, originsMs = new Map<string, number>() } = options;
   const kept = new Map<Block, Uint8Array>();
   for (const lane of selectLanes(blocks, selection, HISTORY_TYPES)) {
     for (const { timelines, collapsingType, isMixed } of spellsOf(lane)) {
       const leading = timelines.has('inuse_space') ? LEADING_TYPES : [...LEADING_TYPES, 'inuse_objects'];
       for (const timeline of leading.flatMap((type) => timelines.get(type) ?? [])) {
-        const indexes = isMixed ? endsOf(timeline) : thin(timeline, timeline.type.name === collapsingType, coarseness);
+        const originMs = obtain(originsMs, instanceKey(lane.runs[0].stream.source), () => timeline.timesMs[0]);
+        const indexes = isMixed
+          ? endsOf(timeline)
+          : thin(timeline, timeline.type.name === collapsingType, coarseness, originMs);
         for (const index of indexes) {
           const { block } = timeline.runs[index];
           obtain(kept, block, () => new Uint8Array(block.points.timesMs.length))[timeline.points[index]] = 1;

@@ -4,17 +4,17 @@ import { blockWith, coarseBlock } from '../coarse/coarse-block.ts';
 import { entriesOf, fitted, fullnessOf, StackTally } from '../coarse/history-size.ts';
 import { groupBy, obtain } from '../collections.ts';
 import { MIB } from '../limits.ts';
-import type { Selection } from '../query/timelines.ts';
 import { instanceKey, matchesSource } from '../source.ts';
 import { sumOf } from '../statistics.ts';
 import { SymbolBuilder, type Symbols } from '../symbols.ts';
 import { DAY_MS, HOUR_MS, type TimeRange } from '../time.ts';
+import { lastHeardMsOf } from '../timeline/sender-clock.ts';
+import type { Selection } from '../timeline/timelines.ts';
 import { historyFrom, processesOf } from './build.ts';
 import { digestOf } from './digest.ts';
 import type { History, ProcessHistory } from './history.ts';
 import { holdsNews, patienceMsOf } from './news.ts';
 import { packDigest, unpackDigest } from './packed-digest.ts';
-import { lastHeardMsOf } from './sender-clock.ts';
 import { type NamedSender, onServiceClock } from './service-time.ts';
 
 /** Beyond this many running instances each gets a coarser digest, so that memory grows far more slowly than the fleet. */
@@ -64,6 +64,7 @@ const blankInstance = (): Instance => ({ entries: 0, processes: [], waiting: [],
 export class HistoryBuilder {
   private readonly instances = new Map<string, Instance>();
   private readonly opened = new Map<Buffer, Block>();
+  private readonly originsMs = new Map<string, number>();
   private openBytes = 0;
   private tally = new StackTally();
   newestMs = Number.NEGATIVE_INFINITY;
@@ -121,7 +122,7 @@ export class HistoryBuilder {
     const recent = digestOf(
       blocks.map((block) => this.selected(block)),
       this.range,
-      { symbols: this.symbols },
+      { symbols: this.symbols, originsMs: this.originsMs },
     );
     this.tally.add(recent);
     for (const [key, streams] of groupBy(recent.streams, ({ source }) => instanceKey(source))) {
@@ -148,6 +149,7 @@ export class HistoryBuilder {
   *fold(paced: boolean): Generator<void> {
     const fleet = [...this.instances.values()].filter(({ lastSeenMs }) => lastSeenMs > this.newestMs - HOUR_MS).length;
     const coarseness = Math.min(COARSEST, 2 ** Math.max(0, Math.ceil(Math.log2(fleet / FINE_INSTANCES))));
+    const { originsMs } = this;
     if (this.isOverfull) return yield* this.rebuild(coarseness);
     for (const [key, instance] of this.instances) {
       const { waiting, hasNews, processes } = instance;
@@ -157,7 +159,9 @@ export class HistoryBuilder {
         (paced && !hasNews && running && this.newestMs - running.toMs < patienceMsOf(running))
       )
         continue;
-      const digest = fitted(digestOf(this.partsOf(instance), this.range, { symbols: this.symbols, coarseness }));
+      const digest = fitted(
+        digestOf(this.partsOf(instance), this.range, { symbols: this.symbols, coarseness, originsMs }),
+      );
       if (!digest) return yield* this.rebuild(coarseness);
       if (digest.streams.length === 0) this.instances.delete(key);
       const packed = packDigest(digest);
@@ -216,15 +220,18 @@ export class HistoryBuilder {
   private *rebuild(coarseness: number): Generator<void> {
     // Merging passes over a whole table, so in a fleet each instance's stacks are first copied out of the shared one.
     const shared = this.instances.size <= FEW_INSTANCES ? this.symbols : undefined;
+    const { originsMs } = this;
     for (let least = this.leastSamples; ; least = least * COARSER_BY || FINEST_SAMPLES) {
       const [symbols, tally] = [new SymbolBuilder(), new StackTally()];
       const rebuilt = new Map<string, Packed | undefined>();
       let allEntries = 0;
       for (const [key, instance] of this.instances) {
-        const own = digestOf(this.partsOf(instance), this.range, { symbols: shared, coarseness });
+        const own = digestOf(this.partsOf(instance), this.range, { symbols: shared, coarseness, originsMs });
         yield;
         if (least === 0 && !fitted(own)) break;
-        const digest = fitted(digestOf([coarseBlock(own, least, symbols)], this.range, { symbols, coarseness }));
+        const digest = fitted(
+          digestOf([coarseBlock(own, least, symbols)], this.range, { symbols, coarseness, originsMs }),
+        );
         if (!digest) break;
         allEntries += entriesOf(digest);
         // At infinity one stack is left, so the loop ends.
@@ -271,6 +278,7 @@ export class HistoryBuilder {
     );
     this.keepNewest(this.newestMs - DAY_MS, GONE_INSTANCES, heardMs);
     this.keepNewest(this.newestMs - HOUR_MS, SILENT_INSTANCES, heardMs);
+    for (const key of this.originsMs.keys()) if (!this.instances.has(key)) this.originsMs.delete(key);
   }
 
   /** Of the instances last seen before a time, keeps so many. */

@@ -1,10 +1,7 @@
+import type { LiveType } from '../sample-types.ts';
 import type { Source } from '../source.ts';
 import type { Symbols } from '../symbols.ts';
 import type { TimeRange } from '../time.ts';
-
-/** The sample types that can leak. */
-export const LIVE_TYPES = ['inuse_space', 'inuse_objects', 'goroutine', 'goroutineleak'] as const;
-export type LiveType = (typeof LIVE_TYPES)[number];
 
 /** Times ascend, and are not evenly spaced: see thinning.ts. */
 export interface Series {

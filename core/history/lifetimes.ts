@@ -1,7 +1,8 @@
 import { typeIn } from '../block/block.ts';
-import { type Lane, pick, type Timeline, timelineOf } from '../query/timelines.ts';
-import type { Source } from '../source.ts';
-import { LIVE_TYPES, type StartSign, type Track } from './history.ts';
+import { LIVE_TYPES } from '../sample-types.ts';
+import { isOtherProcess } from '../source.ts';
+import { type Lane, pick, type Timeline, timelineOf } from '../timeline/timelines.ts';
+import type { StartSign, Track } from './history.ts';
 import { heapRestartTest, type RestartTest } from './restarts.ts';
 
 /** The sample types that a history draws on. */
@@ -25,9 +26,6 @@ interface Cut {
 }
 
 export const isCollapse = (before: number, after: number): boolean => after < before * COLLAPSE_SHARE;
-
-export const isOtherProcess = (a: Source, b: Source): boolean =>
-  a.session !== b.session || a.restarts !== b.restarts || a.labels.version !== b.labels.version;
 
 /** Splits a lane where its process was replaced. `trackOf` lets the stacks of a heap correct what its totals suggest. */
 export function lifetimesOf(lane: Lane, trackOf?: (timeline: Timeline) => Track): Lifetime[] {

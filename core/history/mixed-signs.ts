@@ -1,15 +1,9 @@
 // Signs that a timeline holds the profiles of several processes. They are also sought in digests, so thinning the
 // profiles of one process must never produce one.
 
-import type { Timeline } from '../query/timelines.ts';
+import { isOtherProcess } from '../source.ts';
 import { sumOf } from '../statistics.ts';
-import { isOtherProcess } from './lifetimes.ts';
-
-/** Places in a timeline, both inclusive. */
-export interface Stretch {
-  first: number;
-  last: number;
-}
+import type { Stretch, Timeline } from '../timeline/timelines.ts';
 
 /** How many profiles an alternation is sought in. Thinning leaves about this many whole at a timeline's end. */
 export const WINDOW = 32;

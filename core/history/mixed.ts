@@ -1,13 +1,16 @@
 // Replicas that send under one name. Their profiles cannot be sorted back into processes with any certainty, so the
 // spells in which they mingle are cut out of the lane, and what lies before and after is judged as usual.
+
 import { typeIn } from '../block/block.ts';
-import { type Lane, type Timeline, timelineOf } from '../query/timelines.ts';
+import { LIVE_TYPES } from '../sample-types.ts';
 import { sourceKey, UNNAMED_INSTANCE } from '../source.ts';
 import { MINUTE_MS } from '../time.ts';
-import { overtakenIn, tanglesIn } from './counters.ts';
-import { type History, LIVE_TYPES } from './history.ts';
+import { overtakenIn, tanglesIn } from '../timeline/counters.ts';
+import type { Stretch } from '../timeline/timelines.ts';
+import { type Lane, type Timeline, timelineOf } from '../timeline/timelines.ts';
+import type { History } from './history.ts';
 import { HISTORY_TYPES, type Lifetime, lifetimesOf } from './lifetimes.ts';
-import { alternations, counterFalls, overlaps, type Stretch, WINDOW } from './mixed-signs.ts';
+import { alternations, counterFalls, overlaps, WINDOW } from './mixed-signs.ts';
 
 /** Fewer profiles than this, between two signs or beside one, do not show that one process was alone. */
 const CLEAR_PROFILES = 12;

@@ -1,8 +1,8 @@
 import { type Block, typeIn } from '../block/block.ts';
-import { sourceKey } from '../source.ts';
+import type { LiveType } from '../sample-types.ts';
+import { isOtherProcess, sourceKey } from '../source.ts';
 import { MINUTE_MS } from '../time.ts';
-import type { LiveType, ProcessHistory } from './history.ts';
-import { isOtherProcess } from './lifetimes.ts';
+import type { ProcessHistory } from './history.ts';
 
 /** Quiet data changes a verdict no sooner than it lengthens the process's life by some share. */
 const AGE_SHARE = 1 / 8;

@@ -1,4 +1,4 @@
-import type { Timeline } from '../query/timelines.ts';
+import type { Timeline } from '../timeline/timelines.ts';
 import type { Track } from './history.ts';
 
 /** Whether the profile at `index` is of another process than those from `start` on. Undefined when stacks cannot say. */

@@ -3,8 +3,8 @@ import { groupBy } from '../collections.ts';
 import { instanceKey, type Source } from '../source.ts';
 import { mostOf } from '../statistics.ts';
 import { overlaps, rangeOf, type TimeRange } from '../time.ts';
+import type { ClockSpan, Sender, SenderClock } from '../timeline/sender-clock.ts';
 import type { History, ProcessHistory } from './history.ts';
-import type { ClockSpan, Sender, SenderClock } from './sender-clock.ts';
 
 export interface NamedSender extends Sender, Pick<Source, 'instance' | 'labels'> {}
 

@@ -1,4 +1,4 @@
-import type { Timeline } from '../query/timelines.ts';
+import type { Timeline } from '../timeline/timelines.ts';
 import { isCollapse } from './lifetimes.ts';
 
 /** The middle of a lifetime is cut into at least this many cells. */
@@ -10,21 +10,24 @@ const CELLS_TO_START = 4;
 
 /**
  * Chooses a few hundred profiles, however long the lifetime: the first, the last, and in each cell of time the one with
- * the lowest total and the one with the highest. Cells are aligned powers of two that only ever merge as the process
- * ages, so thinning what was thinned before gives the same choice as thinning everything at once.
+ * the lowest total and the one with the highest. Cells are powers of two that only ever merge as the process
+ * ages, so thinning what was thinned before gives the same choice as thinning everything at once. They are counted from
+ * `originMs`, and not from the epoch, so that the choice does not depend on the time of day.
  * `coarseness` is 1, 2, 4 or 8, and divides the number of cells where a large fleet must fit in memory.
  */
 export function thin(
   { timesMs, totals }: Pick<Timeline, 'timesMs' | 'totals'>,
   guardCollapse: boolean,
   coarseness = 1,
+  originMs = timesMs[0],
 ): number[] {
   const last = timesMs.length - 1;
   const kept = new Uint8Array(timesMs.length);
   kept[0] = 1;
   kept[last] = 1;
   for (let index = 0; index <= last; ) {
-    const endMs = cellEnd(timesMs[index], timesMs[0], timesMs[last], coarseness);
+    const endMs =
+      originMs + cellEnd(timesMs[index] - originMs, timesMs[0] - originMs, timesMs[last] - originMs, coarseness);
     let lowest = index;
     let highest = index;
     for (; index <= last && timesMs[index] < endMs; index++) {

@@ -1,6 +1,6 @@
 import type { Block, Stream } from '../block/block.ts';
 import { groupBy } from '../collections.ts';
-import type { Timeline } from '../query/timelines.ts';
+import type { Timeline } from '../timeline/timelines.ts';
 import type { Track } from './history.ts';
 
 /** Rebuilds a column of a digest, stack by stack, at the times of a timeline that lies in it. */

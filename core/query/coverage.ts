@@ -1,5 +1,5 @@
-import { lastHeardMsOf, type Sender } from '../history/sender-clock.ts';
 import { MINUTE_MS } from '../time.ts';
+import { lastHeardMsOf, type Sender } from '../timeline/sender-clock.ts';
 
 /** Several missed profiles at any usual interval. */
 const ACTIVE_WITHIN_MS = 15 * MINUTE_MS;

@@ -2,9 +2,9 @@ import { type Block, typeIn } from '../block/block.ts';
 import { compareText, obtain } from '../collections.ts';
 import { matchesSource } from '../source.ts';
 import type { TimeRange } from '../time.ts';
+import type { Selection } from '../timeline/timelines.ts';
 import { LabelBudget } from './label-budget.ts';
 import { BY_INSTANCE } from './series.ts';
-import type { Selection } from './timelines.ts';
 
 /** A label's value, with the times of the first and last profile that carry it. */
 export interface LabelValue extends TimeRange {

@@ -1,8 +1,8 @@
 import { type Block, type Points, type Stream, scopeOf, typeIn } from '../block/block.ts';
 import type { SampleType } from '../sample-types.ts';
 import { matchesSource } from '../source.ts';
+import { type Selection, selectTimelines, type Timeline } from '../timeline/timelines.ts';
 import { stacksThrough } from './focus.ts';
-import { type Selection, selectTimelines, type Timeline } from './timelines.ts';
 
 /**
  * The selected streams of a block, without their stacks. A query keeps only this of each block, so that its memory

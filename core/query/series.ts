@@ -1,14 +1,14 @@
 import { compareText, obtain } from '../collections.ts';
 import { Refusal } from '../errors.ts';
-import { eachIncrease, FROM_ZERO } from '../history/increases.ts';
 import type { SampleType } from '../sample-types.ts';
 import { instanceKey, type Labels, type Source, sortedLabels } from '../source.ts';
 import { sumOf } from '../statistics.ts';
 import { SECOND_MS } from '../time.ts';
+import { eachIncrease, FROM_ZERO } from '../timeline/increases.ts';
+import type { Run, Timeline } from '../timeline/timelines.ts';
 import { cadencesOf, eachHold, type Interval, stretchesOf, unionOf } from './holds.ts';
 import { QUERY_LIMITS } from './limits.ts';
 import { outlineAt, valueAt } from './outline.ts';
-import type { Run, Timeline } from './timelines.ts';
 import { isInstant, partsPerUnit } from './weights.ts';
 
 export const BY_INSTANCE = 'instance';

@@ -1,9 +1,9 @@
 import { obtain } from '../collections.ts';
-import { eachIncrease, FROM_ZERO } from '../history/increases.ts';
 import type { SampleType } from '../sample-types.ts';
+import { eachIncrease, FROM_ZERO } from '../timeline/increases.ts';
+import type { Timeline } from '../timeline/timelines.ts';
 import { eachHold, stretchesOf, unionOf } from './holds.ts';
 import { type Outline, outlineAt } from './outline.ts';
-import type { Timeline } from './timelines.ts';
 
 export const MEANINGS = ['average', 'increase', 'instant'] as const;
 export type Meaning = (typeof MEANINGS)[number];

@@ -1,6 +1,6 @@
 import { isTenantName, TENANT_RULE } from '../access/tokens.ts';
-import { CHANNELS } from '../findings/channels/channels.ts';
-import { DRY_RUN_ROUTE, type Route, SLACK_ROUTE } from '../findings/routing.ts';
+import { CHANNELS } from '../notify/channels/channels.ts';
+import { DRY_RUN_ROUTE, type Route, SLACK_ROUTE } from '../notify/routing.ts';
 import { isJsonObject } from '../protocols/json.ts';
 import { expected, httpUrl, oneOf, optional, withDefault } from './setting.ts';
 

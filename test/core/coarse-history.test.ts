@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
-import { coarseNotice } from '../../core/coarse/notice.ts';
 import { judge } from '../../core/diagnose/judge.ts';
+import { coarseNotice } from '../../core/history/coarse-notice.ts';
 import { HistoryBuilder } from '../../core/history/history-builder.ts';
 import { MIB } from '../../core/limits.ts';
 import { sumOf } from '../../core/statistics.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { normalisedName, originOf, packageOf } from '../../core/detect/frames.ts';
+import { describeFrame } from '../../core/runtimes/runtimes.ts';
 
 test.each([
   ['example.com/a.(*Cache[go.shape.struct { X []int }]).Get', 'example.com/a.(*Cache).Get'],
@@ -9,7 +9,7 @@ test.each([
   ['main.(*Server).handle-fm', 'main.(*Server).handle'],
   ['(anonymous:L#12:C#7)', '(anonymous)'],
   ['/app/server.js:handle:42', '/app/server.js:handle'],
-])('%s is known as %s', (name, normalised) => expect(normalisedName(name)).toBe(normalised));
+])('%s is known as %s', (name, normalised) => expect(describeFrame({ function: name }).name).toBe(normalised));
 
 test.each([
   ['runtime.gopark', 'runtime/proc.go', 'runtime'],
@@ -26,9 +26,11 @@ test.each([
   ['emit', 'node:events', 'standard'],
   ['handle', '/app/node_modules/express/lib/router/layer.js', 'dependency'],
   ['handle', '/app/server.js', 'own'],
-])('%s in %s is %s code', (name, file, origin) => expect(originOf({ function: name, file })).toBe(origin));
+])('%s in %s is %s code', (name, file, origin) => expect(describeFrame({ function: name, file }).origin).toBe(origin));
 
 test('a package is an import path in Go, and a file elsewhere', () => {
-  expect(packageOf({ function: 'example.com/a/b.(*T[example.com/c.D]).Do', file: 'b.go' })).toBe('example.com/a/b');
-  expect(packageOf({ function: 'handle', file: '/app/server.js' })).toBe('/app/server.js');
+  expect(describeFrame({ function: 'example.com/a/b.(*T[example.com/c.D]).Do', file: 'b.go' }).package).toBe(
+    'example.com/a/b',
+  );
+  expect(describeFrame({ function: 'handle', file: '/app/server.js' }).package).toBe('/app/server.js');
 });

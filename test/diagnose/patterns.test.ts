@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { pathReader } from '../../core/detect/paths.ts';
-import { likelyCauseOf } from '../../core/diagnose/cause.ts';
-import { SymbolBuilder } from '../../core/symbols.ts';
+import { stackOfFrames } from '../../core/detect/stacks.ts';
+import { patternOf } from '../../core/diagnose/cause.ts';
 
 /** Leaf first; `@` gives a frame its file. */
 const STACKS = [
@@ -31,8 +30,7 @@ const STACKS = [
 ];
 
 test.each(STACKS)('%s is the usual cause of %s under %s', (pattern, sampleType, text) => {
-  const symbols = new SymbolBuilder();
   const frames = text.split(' ').map((frame) => ({ function: frame.split('@')[0], file: frame.split('@')[1] }));
-  const growth = { stacks: [{ sampleType, stack: symbols.stack(frames), growthPerHour: 1 }] };
-  expect(likelyCauseOf({ study: { pathOf: pathReader(symbols) }, growth }, undefined, 512)?.pattern).toBe(pattern);
+  const stacks = [{ sampleType, stack: stackOfFrames(frames), growthPerHour: 1 }];
+  expect(patternOf(stacks, undefined, 512)?.pattern).toBe(pattern);
 });

@@ -4,9 +4,9 @@ import { examine } from '../../core/diagnose/examine.ts';
 import { withMute } from '../../core/findings/ledger.ts';
 import { advance } from '../../core/findings/life.ts';
 import { differsMaterially } from '../../core/findings/material.ts';
-import { tell } from '../../core/findings/notices.ts';
-import { sampleRegression } from '../../core/findings/sample.ts';
 import { HistoryBuilder } from '../../core/history/history-builder.ts';
+import { tell } from '../../core/notify/notices.ts';
+import { sampleRegression } from '../../core/notify/sample.ts';
 import { ALL_TIME, HOUR_MS, MINUTE_MS, rfc3339 } from '../../core/time.ts';
 
 const NAMES = ['a', 'b', 'c'];

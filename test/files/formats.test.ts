@@ -1,9 +1,9 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { normalisedName } from '../../core/detect/frames.ts';
 import { Refusal } from '../../core/errors.ts';
 import { inspect } from '../../core/formats/formats.ts';
 import { unpack } from '../../core/formats/unpack.ts';
+import { describeFrame } from '../../core/runtimes/runtimes.ts';
 import { dumpOf, fixture, rowsOf } from '../support/files.ts';
 
 const sum = (rows) => Object.values(rows).reduce((a, b) => a + b, 0);
@@ -13,7 +13,7 @@ function bySite(rows) {
   const sites = {};
   for (const [stack, value] of Object.entries(rows)) {
     const names = stack.split(';').filter((name) => !/^(runtime\.|internal\/)/.test(name));
-    const site = names.map(normalisedName).join(';');
+    const site = names.map((name) => describeFrame({ function: name }).name).join(';');
     sites[site] = (sites[site] ?? 0) + value;
   }
   return sites;

@@ -2,8 +2,8 @@ import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { Location, Mapping, Profile, Sample, StringTable, ValueType } from 'pprof-format';
 import { expect, test } from 'vitest';
-import { normalisedName } from '../../core/detect/frames.ts';
 import { LIMITS } from '../../core/limits.ts';
+import { describeFrame } from '../../core/runtimes/runtimes.ts';
 import { shortened } from '../../core/shorten.ts';
 import { dumpOf, rowsOf } from '../support/files.ts';
 import { heapUploads, LEAK_SITE, pprofOf } from '../support/profiles.ts';
@@ -27,7 +27,7 @@ test.each(
   });
   expect(first.length).toBe(LIMITS.symbolLength);
   expect(first).not.toBe(second);
-  expect(normalisedName(first)).toBe('main.(*Cache).Put');
+  expect(describeFrame({ function: first }).name).toBe('main.(*Cache).Put');
 });
 
 test('a shortened name fits, survives UTF-8 and is not shortened again', () => {

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import { isLibraryFrame, originOf } from '../../core/detect/frames.ts';
-import { placeOf } from '../../core/diagnose/words/phrases.ts';
+import { placeOf } from '../../core/model/phrases.ts';
+import { describeFrame } from '../../core/runtimes/runtimes.ts';
 import { sumOf } from '../../core/statistics.ts';
 import { counted, growthText, shareText, shortName, typeName } from '../format.ts';
 import type { Frame, Regression } from '../replies.ts';
@@ -10,8 +10,8 @@ const FRAMES_AT_FIRST = 18;
 
 /** What tells a stack from the others: where it leaves the runtime, and the user's own code or else its entry point. */
 function landmarksOf(stack: Frame[]): (Frame | undefined)[] {
-  const outside = stack.filter((frame) => originOf(frame) !== 'runtime');
-  return [outside[0] ?? stack[0], stack.find((frame) => !isLibraryFrame(frame)) ?? outside.at(-1)];
+  const outside = stack.filter((frame) => describeFrame(frame).origin !== 'runtime');
+  return [outside[0] ?? stack[0], stack.find((frame) => describeFrame(frame).origin === 'own') ?? outside.at(-1)];
 }
 
 export function GrowingStacks({ finding, sampleType }: { finding: Regression; sampleType: string }) {
@@ -19,7 +19,7 @@ export function GrowingStacks({ finding, sampleType }: { finding: Regression; sa
   const evidence = finding.evidence.filter((one) => one.sampleType === sampleType);
   const total = sumOf(evidence, ({ growthPerHour }) => growthPerHour);
   if (evidence.length === 0) return null;
-  const hasOwn = evidence.some(({ stack }) => !stack.every(isLibraryFrame));
+  const hasOwn = evidence.some(({ stack }) => stack.some((frame) => describeFrame(frame).origin === 'own'));
   return (
     <section class="card rows">
       <div class="toolbar spread">
@@ -62,7 +62,10 @@ function Frames({ stack, callSite }: { stack: Frame[]; callSite: Frame }) {
   return (
     <ol>
       {shown.map((frame, at) => (
-        <li key={at} class={`${isLibraryFrame(frame) ? 'library' : 'own'} ${at === site ? 'site' : ''}`}>
+        <li
+          key={at}
+          class={`${describeFrame(frame).origin !== 'own' ? 'library' : 'own'} ${at === site ? 'site' : ''}`}
+        >
           <code title={frame.function}>{shortName(frame.function)}</code>
           {at === site && <span class="badge leak">call site</span>}
           <code class="place" title={placeOf(frame)}>

@@ -2,7 +2,7 @@ import { packTar } from 'modern-tar';
 import pMap from 'p-map';
 import type { Static } from 'typebox';
 import type { UploadReply } from '../../api/uploads/archive.ts';
-import { someOf } from '../../core/diagnose/words/phrases.ts';
+import { someOf } from '../../core/model/phrases.ts';
 import { call, sleep } from '../api.ts';
 import { counted } from '../format.ts';
 import { type Query, withQuery } from '../route.ts';

@@ -1,4 +1,4 @@
-import { placeOf } from '../../core/diagnose/words/phrases.ts';
+import { placeOf } from '../../core/model/phrases.ts';
 import { absoluteUrl } from '../api.ts';
 import { GrowthChart } from '../finding/growth-chart.tsx';
 import { GrowthFlames } from '../finding/growth-flames.tsx';

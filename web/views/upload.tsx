@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { someOf } from '../../core/diagnose/words/phrases.ts';
+import { someOf } from '../../core/model/phrases.ts';
 import { memoryLimitBytesOf } from '../../core/settings/setting.ts';
 import { counted } from '../format.ts';
 import { useAction, useApi } from '../hooks.ts';

@@ -1,5 +1,5 @@
 import type { Finding } from '../../core/findings/ledger.ts';
-import { DRY_RUN_ROUTE, routesFor } from '../../core/findings/routing.ts';
+import { DRY_RUN_ROUTE, routesFor } from '../../core/notify/routing.ts';
 import { routesOf } from '../../core/settings/notify.ts';
 import { MINUTE_MS } from '../../core/time.ts';
 import { DEFAULT_TENANT } from '../../core/workload.ts';

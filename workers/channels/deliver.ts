@@ -1,7 +1,7 @@
-import { CHANNELS } from '../../core/findings/channels/channels.ts';
-import { composed, isClosing, type Message, pagePath, plainText, pprofPath } from '../../core/findings/message.ts';
-import type { Failure, OutboxEntry } from '../../core/findings/outbox.ts';
-import type { Route } from '../../core/findings/routing.ts';
+import { CHANNELS } from '../../core/notify/channels/channels.ts';
+import { composed, isClosing, type Message, pagePath, plainText, pprofPath } from '../../core/notify/message.ts';
+import type { Failure, OutboxEntry } from '../../core/notify/outbox.ts';
+import type { Route } from '../../core/notify/routing.ts';
 import { publicUrlOf } from '../../core/settings/settings.ts';
 import { signedLink } from '../../storage/links.ts';
 import type { JobContext } from '../jobs/job.ts';

@@ -1,8 +1,9 @@
 // Alertmanager forgets an alert that is not posted again, and all of them when it restarts. A repeat is no news, so it
 // passes by the outbox and writes nothing.
-import { CHANNELS } from '../../core/findings/channels/channels.ts';
+
 import { muteOf, regressionOf } from '../../core/findings/ledger.ts';
-import type { Route } from '../../core/findings/routing.ts';
+import { CHANNELS } from '../../core/notify/channels/channels.ts';
+import type { Route } from '../../core/notify/routing.ts';
 import { routesOf } from '../../core/settings/notify.ts';
 import { MINUTE_MS } from '../../core/time.ts';
 import type { Findings } from '../../storage/findings.ts';

@@ -1,8 +1,8 @@
-import { CHANNELS } from '../../core/findings/channels/channels.ts';
-import type { Message } from '../../core/findings/message.ts';
-import type { Failure } from '../../core/findings/outbox.ts';
-import type { Route } from '../../core/findings/routing.ts';
-import { sampleRegression } from '../../core/findings/sample.ts';
+import { CHANNELS } from '../../core/notify/channels/channels.ts';
+import type { Message } from '../../core/notify/message.ts';
+import type { Failure } from '../../core/notify/outbox.ts';
+import type { Route } from '../../core/notify/routing.ts';
+import { sampleRegression } from '../../core/notify/sample.ts';
 import type { Runtime } from '../../core/runtime.ts';
 import { DEFAULT_TENANT } from '../../core/workload.ts';
 import { send } from './send.ts';

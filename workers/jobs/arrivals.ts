@@ -1,6 +1,6 @@
-import { afterArrival, keepsPace, lastHeardMsOf } from '../../core/history/sender-clock.ts';
 import { instanceKey } from '../../core/source.ts';
 import { MINUTE_MS, type TimeRange } from '../../core/time.ts';
+import { afterArrival, keepsPace, lastHeardMsOf } from '../../core/timeline/sender-clock.ts';
 import { isBackfill, type Upload } from '../../core/upload.ts';
 import type { Manifest } from '../../storage/manifest.ts';
 

@@ -1,5 +1,5 @@
-import { keepsPace } from '../../core/history/sender-clock.ts';
 import { MINUTE_MS, SECOND_MS } from '../../core/time.ts';
+import { keepsPace } from '../../core/timeline/sender-clock.ts';
 import { firstPointOf } from '../../core/upload.ts';
 import type { PendingUpload } from '../../storage/inbox.ts';
 import type { Manifest } from '../../storage/manifest.ts';

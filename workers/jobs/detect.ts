@@ -1,9 +1,9 @@
 import { examine } from '../../core/diagnose/examine.ts';
 import { advance } from '../../core/findings/life.ts';
 import { differsMaterially } from '../../core/findings/material.ts';
-import { tell } from '../../core/findings/notices.ts';
-import { withFewStacks } from '../../core/findings/stacks.ts';
 import { LONGEST_WAIT_MS } from '../../core/history/news.ts';
+import { tell } from '../../core/notify/notices.ts';
+import { withFewStacks } from '../../core/report/stacks.ts';
 import { routesOf } from '../../core/settings/notify.ts';
 import { SECOND_MS } from '../../core/time.ts';
 import type { WorkloadRef } from '../../core/workload.ts';
@@ -68,7 +68,7 @@ async function judged(
   const { warmUps, memoryLimitBytes } = stored;
   const nowMs = runtime.now();
   // Quiet profiles may be waiting outside the history, which is no silence of the agents.
-  const options = { memo, warmUps, memoryLimitBytes, nowMs: nowMs - LONGEST_WAIT_MS };
+  const options = { memo, knownSizes: warmUps, memoryLimitBytes, nowMs: nowMs - LONGEST_WAIT_MS };
   const examination = examine(manifest.workload, history, options);
   const hasFindings = stored.findings.length + examination.observed.length > 0;
   const audience = hasFindings && !isPartial ? await audienceOf(context, manifest.tenant) : () => [];

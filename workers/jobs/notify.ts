@@ -1,8 +1,8 @@
 // Sends a tenant's outboxes. One job serves the whole tenant, so that findings of many workloads can share a digest.
 import pMap from 'p-map';
 import { groupBy } from '../../core/collections.ts';
-import { CHANNELS } from '../../core/findings/channels/channels.ts';
-import { gatheringOf } from '../../core/findings/gathering.ts';
+import { CHANNELS } from '../../core/notify/channels/channels.ts';
+import { gatheringOf } from '../../core/notify/gathering.ts';
 import {
   afterExpiry,
   afterFailure,
@@ -11,8 +11,8 @@ import {
   goesAlone,
   heldMsOf,
   type OutboxEntry,
-} from '../../core/findings/outbox.ts';
-import { DRY_RUN_ROUTE, type Route } from '../../core/findings/routing.ts';
+} from '../../core/notify/outbox.ts';
+import { DRY_RUN_ROUTE, type Route } from '../../core/notify/routing.ts';
 import { routesOf } from '../../core/settings/notify.ts';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../core/time.ts';
 import type { WorkloadRef } from '../../core/workload.ts';

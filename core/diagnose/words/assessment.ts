@@ -1,6 +1,6 @@
-import type { Assessment } from '../../findings/assessment.ts';
-import type { Diagnosis } from '../../findings/regression.ts';
-import { amounts, count, duration, joined, listOf, moment, shortName, size, someOf } from './phrases.ts';
+import type { Assessment } from '../../model/assessment.ts';
+import { amounts, count, duration, joined, listOf, moment, shortName, size, someOf } from '../../model/phrases.ts';
+import type { Diagnosis } from '../../model/regression.ts';
 
 type Facts = Omit<Assessment, 'summary'>;
 
@@ -22,7 +22,6 @@ export function assessmentSummary(facts: Facts, findings: readonly Diagnosis[], 
     staleSince && `Stale data: no profiles have come since ${moment(staleSince)}. Check the agents.`,
     mixedReplicas,
     facts.coarse,
-    outsideHeap(facts),
     peaks(facts),
   ]);
 }
@@ -50,12 +49,6 @@ function shortfall(facts: Facts, { profiles, minutes }: NonNullable<Facts['neede
     ],
     ', ',
   );
-}
-
-function outsideHeap({ outsideHeap }: Facts): string {
-  if (!outsideHeap) return '';
-  const growth = `The resident size of ${someOf(outsideHeap.instances)} grows by ${size(outsideHeap.bytesPerHour)} an hour`;
-  return `${growth}, and the growth is outside the profiled heap: look at native code, buffers and mapped files.`;
 }
 
 function peaks({ peaks }: Facts): string {

@@ -1,6 +1,5 @@
 // Says a diagnosis in plain text. A fact that is absent leaves no clause.
-import type { Diagnosis, Regression } from '../../findings/regression.ts';
-import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../time.ts';
+
 import {
   amount,
   amounts,
@@ -14,8 +13,14 @@ import {
   shortName,
   size,
   someOf,
-} from './phrases.ts';
+} from '../../model/phrases.ts';
+import type { Diagnosis, Regression } from '../../model/regression.ts';
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../time.ts';
 
+/** Rates closer than this are given as one. */
+const UNEVEN_FACTOR = 1.35;
+const OUTSIDE_HEAP =
+  'The resident size grows while the profiled heap does not, so there is no call site: look at native code, buffers and mapped files.';
 const HUGE_OBJECT_BYTES = 256 * 1024;
 const SMALL_OBJECT_BYTES = 4 * 1024;
 /** A forecast is no finer than this. */
@@ -28,15 +33,15 @@ export function worded<Facts extends Diagnosis>(
 ): Facts & Pick<Regression, 'title' | 'summary' | 'details'> {
   const { verdict, callSite, likelyCause, staleSince } = facts;
   const isFixed = verdict === 'fixed';
-  const growth = `${listOf(amounts(facts.growthPerHour, '+'))} an hour${facts.instances.length > 1 ? ' on each' : ''}`;
-  const history = `${growth}, ${since(facts)}`;
+  const history = `${rate(facts)}, ${since(facts)}`;
+  const isOutside = facts.sampleType === 'resident_space';
   const outlook = staleSince ? `no profiles have come since ${moment(staleSince)}` : timeLeft(facts, nowMs);
   const site = shortName(callSite.function);
   const cause = likelyCause && `likely cause: ${likelyCause.cause}`;
   const summary = isFixed
     ? [`${headline(facts)}: ${fixEvidence(facts)}.`, `It leaked at ${site}: ${history}.`]
     : [
-        `${headline(facts)} at ${site}${spread(facts)}: ${history}.`,
+        `${headline(facts)}${isOutside ? '' : ` at ${site}`}${spread(facts)}: ${history}.`,
         sentence(joined([outlook, facts.driver === 'clock' && pace(facts), cause], '; ')),
       ];
   const details = [
@@ -45,12 +50,13 @@ export function worded<Facts extends Diagnosis>(
       isFixed ? `It was ${history}.` : `${history}.`,
       sentence(joined([restarts(facts), outlook], '; ')),
       verdict === 'watching' && 'It may yet level off.',
+      isSuspected(facts) && 'It has the shape of a leak, but so has a cache that is still filling.',
     ]),
-    `Call site: ${located(callSite)}.`,
+    isOutside ? OUTSIDE_HEAP : `Call site: ${located(callSite)}.`,
     together(facts),
     joined([sentence(pace(facts)), sentence(objects(facts))]),
     cpu(facts),
-    joined([cause && sentence(cause), verdict === 'leak' && holder(facts)]),
+    joined([cause && sentence(cause), verdict === 'leak' && !isOutside && holder(facts)]),
     !isFixed && instances(facts),
   ];
   return {
@@ -72,7 +78,36 @@ function headline(facts: Diagnosis): string {
   const kinds = [(growthPerHour.bytes || growthPerHour.objects) && 'memory', growthPerHour.goroutines && 'goroutines'];
   const what = likelyCause?.leaks ?? joined(kinds, ' and ');
   if (verdict === 'fixed') return `The leak in ${name} is fixed${fix?.version ? ` in version ${fix.version}` : ''}`;
-  return `${name} ${verdict === 'leak' ? 'is' : 'may be'} leaking ${what}`;
+  const where = facts.sampleType === 'resident_space' ? ' outside the profiled heap' : '';
+  if (isSuspected(facts)) return `${name} is suspected of leaking ${what}${where}`;
+  return `${name} ${verdict === 'leak' ? 'is' : 'may be'} leaking ${what}${where}`;
+}
+
+const isSuspected = ({ verdict, confidence }: Diagnosis): boolean => verdict === 'leak' && confidence === 'suspected';
+
+/** Instances come with the fastest first. */
+const areUneven = ({ instances }: Diagnosis): boolean =>
+  instances[0].growthPerHour > UNEVEN_FACTOR * instances[instances.length - 1].growthPerHour;
+
+function rateOn({ growthPerHour, instances, sampleType }: Diagnosis, instance: Diagnosis['instances'][number]): string {
+  const usual =
+    {
+      goroutine: growthPerHour.goroutines,
+      goroutineleak: growthPerHour.goroutines,
+      inuse_objects: growthPerHour.objects,
+    }[sampleType] ?? growthPerHour.bytes;
+  const scaled = (amount?: number): number | undefined =>
+    amount && (amount * instance.growthPerHour) / (usual ?? instances[0].growthPerHour);
+  const { bytes, objects, goroutines } = growthPerHour;
+  return listOf(amounts({ bytes: scaled(bytes), objects: scaled(objects), goroutines: scaled(goroutines) }, '+'));
+}
+
+function rate(facts: Diagnosis): string {
+  const { growthPerHour, instances } = facts;
+  if (!areUneven(facts))
+    return `${listOf(amounts(growthPerHour, '+'))} an hour${instances.length > 1 ? ' on each' : ''}`;
+  const [fastest, slowest] = [instances[0], instances[instances.length - 1]];
+  return `${rateOn(facts, fastest)} an hour on ${fastest.instance}, down to ${rateOn(facts, slowest)} on ${slowest.instance}`;
 }
 
 function spread({ instances, where: { instanceCount, separatingLabel } }: Diagnosis): string {
@@ -163,8 +198,12 @@ function holder({ likelyHolder, growthPerHour }: Diagnosis): string {
   return `${caveat}; the likely holder is a map, slice or queue that grows in step, in ${place}.`;
 }
 
-function instances({ instances, where: { flatCount, flatInstances, instanceCount } }: Diagnosis): string {
+function instances(facts: Diagnosis): string {
+  const { flatCount, flatInstances, instanceCount } = facts.where;
   if (instanceCount === 1) return '';
-  const growing = `Growing: ${someOf(instances.map(({ instance }) => instance))}.`;
+  const names = facts.instances.map((one) =>
+    areUneven(facts) ? `${one.instance} (${rateOn(facts, one)})` : one.instance,
+  );
+  const growing = `Growing: ${someOf(names)}.`;
   return joined([growing, flatCount > 0 && `Flat: ${someOf(flatInstances, flatCount)}.`]);
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { selectTimelines } from '../../../core/query/timelines.ts';
 import { ALL_TIME } from '../../../core/time.ts';
+import { selectTimelines } from '../../../core/timeline/timelines.ts';
 import { readConsistently } from '../../../storage/snapshot.ts';
 
 /** How often a reader finds each point of a workload, by its time and total, as a query would. */

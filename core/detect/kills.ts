@@ -1,0 +1,93 @@
+// Which processes ended for want of memory. Nothing else decides this.
+import { groupBy } from '../collections.ts';
+import type { ProcessHistory } from '../history/history.ts';
+import { cadenceMsOf, versionOf } from '../history/running.ts';
+import type { LanguageRuntime } from '../runtimes/language-runtime.ts';
+import { instanceKey } from '../source.ts';
+import { medianOf } from '../statistics.ts';
+import { DAY_MS } from '../time.ts';
+import { limitBytesOf, usedBytesOf } from './memory.ts';
+import { POLICY } from './policy.ts';
+import { type Curve, lastOf, lowestSince, quartersOf } from './series.ts';
+
+export interface Kill {
+  process: ProcessHistory;
+  /** `reported` by the sender, seen `at-limit`, or one of a `loop` of restarts at one size. */
+  sign: 'reported' | 'at-limit' | 'loop';
+  /** What it took from its limit at its last profile. */
+  usedBytes: number;
+}
+
+const lastValue = ({ values }: Curve): number => lastOf(values);
+
+/** What the last profile held over the floor after the warm-up. A short life has no warm-up to leave out. */
+export function finalGainOf(curve: Curve): number {
+  const { timesMs, values } = curve;
+  const sinceMs = timesMs[0] + POLICY.warmUpShare * (lastOf(timesMs) - timesMs[0]);
+  return lastOf(values) - lowestSince(curve, timesMs.length < POLICY.leastProfiles ? timesMs[0] : sinceMs);
+}
+
+/** From the third quarter of a life to the last, by means, since the last profile may hold garbage. */
+function closingGainOf(curve: Curve): number {
+  if (curve.timesMs.length < POLICY.leastProfiles) return finalGainOf(curve);
+  const [, , third, fourth] = quartersOf(curve, curve.timesMs[0], lastOf(curve.timesMs));
+  return fourth - third;
+}
+
+export function killsOf(
+  processes: readonly ProcessHistory[],
+  runtimeOf: (process: ProcessHistory) => LanguageRuntime,
+  fallbackBytes?: number,
+): Map<ProcessHistory, Kill> {
+  const kills = new Map<ProcessHistory, Kill>();
+  const unexplained: Kill[] = [];
+  for (const process of processes) {
+    const { successor } = process;
+    if (!successor) continue;
+    const runtime = runtimeOf(process);
+    const usedBytes = usedBytesOf(process, runtime, lastValue);
+    const isReported = wasReportedKilled(process, successor);
+    if (isReported) kills.set(process, { process, usedBytes, sign: 'reported' });
+    const isDeploy = versionOf(successor) !== versionOf(process);
+    if (isReported || isDeploy || (isReported === false && !runtime.hasHeapLimit)) continue;
+    // A process that is restarted at the size that it always has was not running out of memory.
+    if (usedBytesOf(process, runtime, closingGainOf) < (POLICY.blamedShare / 2) * usedBytes) continue;
+    const limitBytes = limitBytesOf(process, fallbackBytes);
+    if (limitBytes && usedBytes >= POLICY.fatalShare * limitBytes)
+      kills.set(process, { process, usedBytes, sign: 'at-limit' });
+    else if (!limitBytes || runtime.hasHeapLimit || usedBytes >= limitBytes / 2)
+      unexplained.push({ process, usedBytes, sign: 'loop' });
+  }
+  for (const kill of loopAmong(unexplained)) kills.set(kill.process, kill);
+  return kills;
+}
+
+/** Kubernetes goes on showing a container's last termination, so the sign counts only with a new restart. */
+function wasReportedKilled({ source }: ProcessHistory, successor: ProcessHistory): boolean | undefined {
+  const { afterOomKill, restarts } = successor.source;
+  return afterOomKill && source.afterOomKill && restarts !== undefined && restarts === source.restarts
+    ? undefined
+    : afterOomKill;
+}
+
+/** The restarts at one size, if one instance has had enough of them. Replicas that restart together are one event. */
+function loopAmong(restarts: readonly Kill[]): Kill[] {
+  const usualBytes = medianOf(restarts.map(({ usedBytes }) => usedBytes));
+  const lastShare = ({ process }: Kill): number => cadenceMsOf(process) / (process.toMs - process.fromMs);
+  // The last profile may come up to one interval before the end.
+  const alike = restarts.filter(
+    (kill) => Math.abs(kill.usedBytes / usualBytes - 1) <= POLICY.tolerance + lastShare(kill),
+  );
+  const isLoop = (ofInstance: Kill[]): boolean => ofInstance.length >= POLICY.loopRestarts && !isNightly(ofInstance);
+  return [...groupBy(alike, ({ process }) => instanceKey(process.source)).values()].some(isLoop) ? alike : [];
+}
+
+/** Restarts at one time of day are someone's schedule. */
+function isNightly([first, ...others]: readonly Kill[]): boolean {
+  return others.every(({ process }) => {
+    const apartMs = process.toMs - first.process.toMs;
+    return (
+      apartMs > DAY_MS / 2 && Math.abs(apartMs - Math.round(apartMs / DAY_MS) * DAY_MS) <= 2 * cadenceMsOf(process)
+    );
+  });
+}

@@ -1,0 +1,44 @@
+/** What a rule decides. `dismissed` growth is no finding. */
+export type Outcome = 'dismissed' | 'watching' | 'suspected' | 'confirmed';
+
+/** `amount` is in the sample type's own unit. */
+export type RuleUnit = 'amount' | 'count' | 'share' | 'factor' | 'ms';
+
+export interface Rule<Facts> {
+  name: string;
+  /** What is measured, in words that a sentence can begin with. */
+  measures: string;
+  unit: RuleUnit;
+  /** Undefined where the rule does not apply. */
+  value(facts: Facts): number | undefined;
+  decidesWhen: 'below' | 'from';
+  threshold(facts: Facts): number;
+  outcome: Outcome;
+}
+
+/** One rule as it was applied. */
+export interface TraceStep extends Pick<Rule<never>, 'name' | 'measures' | 'unit' | 'decidesWhen' | 'outcome'> {
+  value?: number;
+  threshold?: number;
+  decided: boolean;
+}
+
+function decides<Facts>(rule: Rule<Facts>, facts: Facts): boolean {
+  const value = rule.value(facts);
+  if (value === undefined || Number.isNaN(value)) return false;
+  return value < rule.threshold(facts) === (rule.decidesWhen === 'below');
+}
+
+export const decidingRule = <Facts>(rules: readonly Rule<Facts>[], facts: Facts): Rule<Facts> | undefined =>
+  rules.find((rule) => decides(rule, facts));
+
+/** The rules in their order, up to the one that decides. */
+export function traceOf<Facts>(rules: readonly Rule<Facts>[], facts: Facts): TraceStep[] {
+  const deciding = decidingRule(rules, facts);
+  return rules.slice(0, deciding ? rules.indexOf(deciding) + 1 : undefined).map((rule) => {
+    const { name, measures, unit, decidesWhen, outcome } = rule;
+    const value = rule.value(facts);
+    const numbers = value !== undefined && Number.isFinite(value) && { value, threshold: rule.threshold(facts) };
+    return { name, measures, unit, decidesWhen, outcome, ...numbers, decided: rule === deciding };
+  });
+}

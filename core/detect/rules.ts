@@ -1,0 +1,279 @@
+// The rules, in the order in which they are tried. The first that decides gives the outcome.
+import type { Evidence } from './evidence.ts';
+import { POLICY } from './policy.ts';
+import type { Rule } from './rule.ts';
+import { type Shape, strengthOf, turnsOver } from './shape.ts';
+import { isTasks } from './table.ts';
+
+/** With few samples a straight line may well look bent. */
+const straightShareOf = ({ shareDeviation }: Shape): number =>
+  Math.max(POLICY.bentShare, Math.min(POLICY.straightShare, 1 / 2 - 1.5 * shareDeviation));
+
+const isClear = (shape: Shape): boolean => strengthOf(shape) >= POLICY.clearStrength;
+
+/** Whether a floor is rising steadily. They also choose the window that is measured. */
+export const SHAPE_RULES: Rule<Shape>[] = [
+  {
+    name: 'few-profiles',
+    measures: 'Profiles of this process',
+    unit: 'count',
+    value: ({ profiles }) => profiles,
+    decidesWhen: 'below',
+    threshold: () => POLICY.leastProfiles,
+    outcome: 'dismissed',
+  },
+  {
+    name: 'within-noise',
+    measures: 'What the floor gained, against what sampling could give',
+    unit: 'amount',
+    value: ({ gain }) => gain,
+    decidesWhen: 'below',
+    threshold: ({ noise }) => noise,
+    outcome: 'dismissed',
+  },
+  {
+    name: 'within-swings',
+    measures: 'What the floor gained, against what the site has given back before',
+    unit: 'amount',
+    value: ({ gain }) => gain,
+    decidesWhen: 'below',
+    threshold: ({ swing }) => POLICY.swingMargin * swing,
+    outcome: 'dismissed',
+  },
+  {
+    name: 'levelled-off',
+    measures: 'The gain in the last quarter',
+    unit: 'amount',
+    value: ({ recentGain }) => recentGain,
+    decidesWhen: 'below',
+    threshold: (shape) => {
+      // Growth that has already bent must keep more of its pace.
+      const share = isStraight(shape) ? POLICY.flatShare : 1 / 2;
+      return Math.min(share * shape.expectedRecentGain, shape.expectedRecentGain - 2 * shape.recentDeviation);
+    },
+    outcome: 'dismissed',
+  },
+  {
+    name: 'wanders',
+    measures: 'The gain in the second half, against what sampling could give after a warm-up',
+    unit: 'amount',
+    value: ({ lateGain }) => lateGain,
+    decidesWhen: 'below',
+    threshold: ({ lateDeviation }) => POLICY.surety * lateDeviation,
+    outcome: 'dismissed',
+  },
+  {
+    name: 'bends',
+    measures: 'The share of the gain that came in the second half',
+    unit: 'share',
+    value: ({ lateShare }) => lateShare,
+    decidesWhen: 'below',
+    threshold: (shape) => (isClear(shape) ? POLICY.bentShare : straightShareOf(shape)),
+    outcome: 'dismissed',
+  },
+  {
+    name: 'tail-of-warm-up',
+    measures: "After faster growth, the share of the process's life for which it has run straight",
+    unit: 'share',
+    value: (shape) => {
+      if (shape.earlierPace < 1 / 2) return undefined;
+      return shape.lateShare >= POLICY.straightShare && isClear(shape) ? shape.lifeShare : 0;
+    },
+    decidesWhen: 'below',
+    threshold: () => POLICY.tailShare,
+    outcome: 'dismissed',
+  },
+  {
+    name: 'one-step',
+    measures: 'Separate rises of the floor',
+    unit: 'count',
+    value: ({ bursts }) => bursts,
+    decidesWhen: 'below',
+    threshold: () => POLICY.leastBursts - 1,
+    outcome: 'dismissed',
+  },
+];
+
+const KILLED: Rule<Evidence> = {
+  name: 'killed',
+  measures: 'The share of what grew before the process ran out of memory, for its largest growth',
+  unit: 'share',
+  value: ({ killShare }) => killShare,
+  decidesWhen: 'from',
+  threshold: () => 1 - POLICY.explainedShare,
+  outcome: 'confirmed',
+};
+
+const ofTrend = (rule: Rule<Shape>): Rule<Evidence> => ({
+  ...rule,
+  value: ({ trend }) => rule.value(trend),
+  threshold: ({ trend }) => rule.threshold(trend),
+});
+
+/** Growth that none of these dismisses is part of a finding. */
+export const GROWTH_RULES: Rule<Evidence>[] = [
+  KILLED,
+  ...SHAPE_RULES.map(ofTrend),
+  {
+    name: 'heap-explains',
+    measures: 'The share of the growth in resident size that the profiles account for',
+    unit: 'share',
+    value: ({ profiledShare }) => profiledShare,
+    decidesWhen: 'from',
+    threshold: () => POLICY.movedShare,
+    outcome: 'dismissed',
+  },
+  {
+    name: 'follows-load',
+    measures: 'The share of the growth that a rise in load explains',
+    unit: 'share',
+    value: ({ trend }) => trend.loadShare,
+    decidesWhen: 'from',
+    threshold: () => 1,
+    outcome: 'dismissed',
+  },
+  {
+    name: 'moved',
+    measures: 'The share of the growth that other stacks or instances lost at the same time',
+    unit: 'share',
+    value: ({ movedShare }) => movedShare,
+    decidesWhen: 'from',
+    threshold: () => POLICY.movedShare,
+    outcome: 'dismissed',
+  },
+  {
+    name: 'refills',
+    measures: 'What the site holds, against its size in level processes',
+    unit: 'amount',
+    value: ({ trend, knownSize }) => (knownSize > 0 ? trend.level : undefined),
+    decidesWhen: 'below',
+    threshold: ({ knownSize, trend }) => POLICY.sizeMargin * knownSize + trend.deviation,
+    outcome: 'dismissed',
+  },
+];
+
+const isDoubtful = (shape: Shape): boolean => turnsOver(shape) || shape.lateShare < straightShareOf(shape);
+
+const isStraight = ({ lateShare }: Shape): boolean => lateShare >= POLICY.straightShare;
+
+function waitMsOf({ trend, isNovel }: Evidence): number {
+  // In a process that has long been level, a backlog or a cache that refills is likelier than a new bug.
+  const isLate = trend.fromMs - trend.process.fromMs > POLICY.waitMs;
+  const doubts = [!isClear(trend), !isStraight(trend), !trend.keeps, turnsOver(trend), isLate].filter(Boolean).length;
+  // Where other processes hold nothing at the site, this is no warm-up that they all go through.
+  return POLICY.waitMs * POLICY.doubtFactor ** (isNovel ? 0 : Math.min(2, doubts));
+}
+
+/** A cache with a day's lifetime also rises for a day, and then begins to free. */
+const isUnbroken = ({ trend }: Evidence): boolean =>
+  isStraight(trend) && (trend.keeps || (!turnsOver(trend) && trend.latestPace >= 1 - POLICY.flatShare));
+
+const isProven = ({ lastedMs }: Evidence): boolean => lastedMs >= POLICY.provingMs;
+
+/** How sure growth is. What none of these decides is suspected. */
+export const VERDICT_RULES: Rule<Evidence>[] = [
+  {
+    name: 'proved',
+    measures: 'Goroutines that the runtime says nothing can wake',
+    unit: 'amount',
+    value: ({ trend }) => (trend.type === 'goroutineleak' ? trend.gain : undefined),
+    decidesWhen: 'from',
+    threshold: ({ trend }) => trend.noise,
+    outcome: 'confirmed',
+  },
+  {
+    name: 'limit-near',
+    measures: "The share of the process's room that the growth has taken, while it runs straight",
+    unit: 'share',
+    value: ({ trend, roomShare }) => (isDoubtful(trend) ? undefined : roomShare),
+    decidesWhen: 'from',
+    threshold: () => POLICY.urgentRoomShare,
+    outcome: 'confirmed',
+  },
+  {
+    name: 'few-steps',
+    measures: 'Separate rises of the floor',
+    unit: 'count',
+    value: ({ trend }) => trend.bursts,
+    decidesWhen: 'below',
+    threshold: () => POLICY.leastBursts,
+    outcome: 'watching',
+  },
+  {
+    name: 'small',
+    measures: 'The gain as a share of the whole heap',
+    unit: 'share',
+    value: ({ heapShare }) => heapShare,
+    decidesWhen: 'below',
+    threshold: () => POLICY.materialShare,
+    outcome: 'watching',
+  },
+  {
+    name: 'young',
+    measures: 'How long it has grown',
+    unit: 'ms',
+    value: ({ lastedMs }) => lastedMs,
+    decidesWhen: 'below',
+    threshold: waitMsOf,
+    outcome: 'watching',
+  },
+  {
+    name: 'room-half-used',
+    measures: "The share of the process's room that the growth has taken",
+    unit: 'share',
+    value: ({ trend, roomShare }) => (turnsOver(trend) ? undefined : roomShare),
+    decidesWhen: 'from',
+    threshold: () => POLICY.roomShare,
+    outcome: 'confirmed',
+  },
+  {
+    name: 'load-rising',
+    measures: 'How far the load has risen without a break, where the site may hold one thing for each client',
+    unit: 'factor',
+    value: ({ trend, lastedMs }) =>
+      lastedMs < POLICY.dayMs && (isTasks(trend.type) || trend.turnover > POLICY.turnover / 2)
+        ? trend.loadRise
+        : undefined,
+    decidesWhen: 'from',
+    threshold: ({ trend }) => (trend.keeps ? POLICY.morningRise : POLICY.dailySwing),
+    outcome: 'watching',
+  },
+  {
+    name: 'outgrew-known-size',
+    measures: 'After hours of growth, what the site holds, against its size in level processes',
+    unit: 'amount',
+    value: (evidence) => (isProven(evidence) && evidence.isSizeTelling ? evidence.trend.level : undefined),
+    decidesWhen: 'from',
+    threshold: ({ knownSize }) => POLICY.outgrownFactor * knownSize,
+    outcome: 'confirmed',
+  },
+  {
+    name: 'peers-flat',
+    measures: 'After hours of growth, peers of the same version, age and load that stay flat',
+    unit: 'count',
+    value: (evidence) => (isProven(evidence) && !turnsOver(evidence.trend) ? evidence.flatPeers() : undefined),
+    decidesWhen: 'from',
+    threshold: () => 1,
+    outcome: 'confirmed',
+  },
+  {
+    name: 'lasted-a-day',
+    measures: 'How long it has grown without levelling',
+    unit: 'ms',
+    value: ({ trend, lastedMs }) => (isClear(trend) ? lastedMs : undefined),
+    decidesWhen: 'from',
+    threshold: (evidence) => POLICY.dayMs * (isUnbroken(evidence) ? 1 : POLICY.doubtFactor ** 2),
+    outcome: 'confirmed',
+  },
+];
+
+/** Tried last, once a diagnosis has named a cause that is no cache. Memory alone shows its cause less surely. */
+export const NO_CACHE_RULE: Rule<Evidence & { isNoCache: boolean; hasTasks: boolean }> = {
+  name: 'no-cache',
+  measures: 'How long it has grown, in a pattern that is no cache and without freeing',
+  unit: 'ms',
+  value: ({ isNoCache, trend, lastedMs }) => (isNoCache && !turnsOver(trend) ? lastedMs : undefined),
+  decidesWhen: 'from',
+  threshold: ({ hasTasks }) => (hasTasks ? POLICY.waitMs : POLICY.provingMs),
+  outcome: 'confirmed',
+};

@@ -1,0 +1,23 @@
+import { bytesOf } from '../detect/memory.ts';
+import type { Diagnosis } from '../model/regression.ts';
+import { runtimeOf } from '../runtimes/runtimes.ts';
+
+/** Sorts after every time. */
+const NEVER = '~';
+
+/** What the growth takes from a memory limit in an hour. */
+export function speedOf({ growthPerHour: { bytes = 0, goroutines = 0 }, callSite }: Diagnosis): number {
+  const runtime = runtimeOf(callSite);
+  return bytesOf('inuse_space', bytes, runtime) + bytesOf('goroutine', goroutines, runtime);
+}
+
+const ORDER = ['confirmed', 'suspected', 'watching', 'fixed'];
+const rankOf = ({ verdict, confidence = 'confirmed' }: Diagnosis): number =>
+  ORDER.indexOf(verdict === 'leak' ? confidence : verdict);
+
+const dueOf = ({ timeLeft, staleSince }: Diagnosis): string => (timeLeft && !staleSince ? timeLeft.earliest : NEVER);
+
+const compareText = (a: string, b: string): number => Number(a > b) - Number(a < b);
+
+export const worstFirst = (a: Diagnosis, b: Diagnosis): number =>
+  rankOf(a) - rankOf(b) || compareText(dueOf(a), dueOf(b)) || speedOf(b) - speedOf(a) || compareText(a.id, b.id);

@@ -1,0 +1,49 @@
+import { worded } from '../diagnose/words/finding.ts';
+import type { Regression } from '../model/regression.ts';
+import { oneLine } from '../one-line.ts';
+import type { NoticeKind } from './notices.ts';
+
+/** What every channel is given. Its text comes in part from outside. Each string is one line of plain text. */
+export interface Message {
+  /** The same on every attempt. */
+  id: string;
+  tenant: string;
+  kind: NoticeKind;
+  isNearOom: boolean;
+  /** A sample, which reports no real leak. */
+  isTest?: boolean;
+  queuedMs: number;
+  title: string;
+  regression: Regression;
+  pageUrl: string;
+  /** Absent once the growth is over. */
+  pprofUrl?: string;
+}
+
+const OPENINGS: Partial<Record<NoticeKind, string>> = { 'near-oom': 'OOM kill near: ', 'came-back': 'Back again: ' };
+
+export const isClosing = (kind: NoticeKind): boolean => kind === 'fixed' || kind === 'withdrawn';
+
+export const pagePath = (id: string): string => `/#/findings/${id}`;
+export const pprofPath = (id: string): string => `/v1/regressions/${id}/pprof`;
+
+/** A message may have waited, so it is worded again with the time that is left now. */
+export function composed(draft: Omit<Message, 'title'>, nowMs: number): Message {
+  const regression = isClosing(draft.kind) ? draft.regression : worded(draft.regression, nowMs);
+  return withOneLineStrings({
+    ...draft,
+    regression,
+    title: (OPENINGS[draft.kind] ?? '') + regression.title,
+  }) as Message;
+}
+
+/** Reaches every string, the names of labels included, so that no field and no channel can be forgotten. */
+function withOneLineStrings(value: unknown): unknown {
+  if (typeof value === 'string') return oneLine(value);
+  if (Array.isArray(value)) return value.map(withOneLineStrings);
+  if (typeof value !== 'object' || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [oneLine(key), withOneLineStrings(field)]));
+}
+
+export const plainText = ({ title, regression, pageUrl, pprofUrl }: Message): string =>
+  [title, ...regression.details, pageUrl, ...(pprofUrl ? [`go tool pprof '${pprofUrl}'`] : [])].join('\n');

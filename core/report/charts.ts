@@ -1,0 +1,95 @@
+// The series and marks that show one finding.
+
+import { groupBy } from '../collections.ts';
+import { fleetKey } from '../detect/fleet.ts';
+import { limitBytesOf } from '../detect/memory.ts';
+import { stackOfFrames } from '../detect/stacks.ts';
+import type { JudgedType } from '../detect/table.ts';
+import { StackSet } from '../diagnose/stack-set.ts';
+import type { Study } from '../diagnose/study.ts';
+import type { ProcessHistory } from '../history/history.ts';
+import { versionOf } from '../history/running.ts';
+import type { Chart, FindingDetail } from '../model/detail.ts';
+import type { Diagnosis } from '../model/regression.ts';
+import { bestOf } from '../statistics.ts';
+import { HOUR_MS, rfc3339 } from '../time.ts';
+import { unitOf } from './stacks.ts';
+
+/** More lines than this cannot be told apart. Of each kind, the latest are shown. */
+const GROWING_SHOWN = 12;
+const OTHERS_SHOWN = 8;
+
+export function chartsOf(study: Study, diagnosis: Diagnosis): Pick<FindingDetail, 'charts' | 'restarts' | 'deploys'> {
+  const fleet = study.fleets.get(fleetKey(diagnosis));
+  const scope = fleet?.processes ?? [];
+  const growing = new Set(diagnosis.instances.map(({ instance }) => instance));
+  const instances = [...groupBy(scope, ({ source }) => source.instance)].map(([instance, processes]) => ({
+    instance,
+    isGrowing: growing.has(instance),
+    processes: processes.toSorted((a, b) => a.fromMs - b.fromMs),
+    toMs: instance === diagnosis.timeLeft?.instance ? Number.MAX_VALUE : bestOf(processes, ({ toMs }) => toMs).toMs,
+  }));
+  instances.sort((a, b) => b.toMs - a.toMs);
+  const shown = [
+    ...instances.filter(({ isGrowing }) => isGrowing).slice(0, GROWING_SHOWN),
+    ...instances.filter(({ isGrowing }) => !isGrowing).slice(0, OTHERS_SHOWN),
+  ];
+  const stacks = new StackSet(diagnosis.evidence.map(({ stack }) => stackOfFrames(stack)));
+  const pointsOf = (process: ProcessHistory, type: JudgedType): number[][] => {
+    const [totals, part] = [
+      type === 'resident_space' ? process.residentBytes : process.totals[type],
+      study.curveOf(process, type, stacks),
+    ];
+    return totals?.timesMs.map((timeMs, index) => [timeMs, totals.values[index], part?.values[index] ?? 0]) ?? [];
+  };
+  // The heap is always drawn.
+  const wanted = new Set([diagnosis.sampleType, ...diagnosis.evidence.map((one) => one.sampleType), 'inuse_space']);
+  const charts = [...wanted].flatMap((name) => {
+    const type = name as JudgedType;
+    const series = shown
+      .map(({ instance, isGrowing, processes }) => ({
+        instance,
+        isGrowing,
+        points: processes.flatMap((process) => pointsOf(process, type)).sort((a, b) => a[0] - b[0]),
+      }))
+      .filter(({ points }) => points.length > 0);
+    if (series.length === 0) return [];
+    const chart = { sampleType: type, unit: unitOf(type), series, omittedInstances: instances.length - shown.length };
+    // The limit and the forecast go on the chart of the memory that grows.
+    if (type !== (diagnosis.sampleType === 'resident_space' ? 'resident_space' : 'inuse_space')) return chart;
+    const latest = shown[0].processes.at(-1) as ProcessHistory;
+    return { ...chart, limit: limitBytesOf(latest, study.memoryLimitBytes), forecast: forecastOf(diagnosis, series) };
+  });
+  const restarts = shown.flatMap(({ instance, processes }) =>
+    processes.flatMap((process) => {
+      const isAtLimit = fleet?.kills.has(process) === true;
+      return process.successor ? { at: rfc3339(process.successor.fromMs), instance, isAtLimit } : [];
+    }),
+  );
+  return { charts, restarts, deploys: deploysOf(scope) };
+}
+
+/** The first profile of each version that came after another. */
+function deploysOf(scope: readonly ProcessHistory[]): FindingDetail['deploys'] {
+  const byVersion = groupBy(
+    scope.toSorted((a, b) => a.fromMs - b.fromMs),
+    versionOf,
+  );
+  return [...byVersion]
+    .slice(1)
+    .flatMap(([version, [{ fromMs }]]) => (version ? { at: rfc3339(fromMs), version } : []));
+}
+
+function forecastOf({ timeLeft, growthPerHour, staleSince }: Diagnosis, series: Chart['series']): Chart['forecast'] {
+  const last = series.find(({ instance }) => instance === timeLeft?.instance)?.points.at(-1);
+  if (!timeLeft || !last || staleSince) return undefined;
+  const [lastMs, total] = last;
+  const pointAt = (timeMs: number): number[] => [
+    timeMs,
+    Math.round(total + ((growthPerHour.bytes ?? 0) * (timeMs - lastMs)) / HOUR_MS),
+  ];
+  const [earliest, latest] = [timeLeft.earliest, timeLeft.latest].map((at) =>
+    pointAt(Math.max(lastMs, Date.parse(at))),
+  );
+  return { instance: timeLeft.instance, start: pointAt(lastMs), earliest, latest };
+}

@@ -1,0 +1,44 @@
+import type { FindingEvent } from '../model/detail.ts';
+import { amounts, moment, placeOf } from '../model/phrases.ts';
+import type { Regression } from '../model/regression.ts';
+import { oneLine } from '../one-line.ts';
+import { withFewStacks } from './stacks.ts';
+
+const STACKS_SHOWN = 3;
+
+/** Names come from outside. The joiner after `@`, `#` and `:` keeps them from becoming mentions, references or links. */
+const escaped = (text: string): string =>
+  oneLine(text)
+    .replace(/[\\`*_[\]<>&~|$!]/g, '\\$&')
+    .replace(/[@#]|:(?=\/\/)|www(?=\.)/g, '$&\u2060');
+
+/** The fence is longer than any run of backticks within it. */
+function fenced(lines: readonly string[]): string {
+  const body = lines.map((line) => oneLine(line)).join('\n');
+  const longest = (body.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}\n${body}\n${fence}`;
+}
+
+function stackSection({ sampleType, stack, growthPerHour }: Regression['evidence'][number]): string {
+  const unit = { inuse_space: 'bytes', resident_space: 'bytes', inuse_objects: 'objects' }[sampleType] ?? 'goroutines';
+  const frames = stack.flatMap((frame) => [frame.function, ...(frame.file ? [`    ${placeOf(frame)}`] : [])]);
+  return `**${amounts({ [unit]: growthPerHour }, '+')} an hour**\n\n${fenced(frames)}`;
+}
+
+/** For a bug report, which may be public, and so holds no signed link. */
+export function markdownOf(regression: Regression, history: readonly FindingEvent[], pageUrl: string): string {
+  const { title, details, since, evidence } = regression;
+  const shown = withFewStacks(regression, STACKS_SHOWN).evidence;
+  const versions = since.versions.length > 0 ? [`Versions that grow: ${since.versions.join(', ')}.`] : [];
+  const events = history.map(({ at, kind }) => `- ${moment(at)}: ${kind.replace('-', ' ')}`);
+  const sections = [
+    `## ${escaped(title)}`,
+    [...details, ...versions].map((line) => `- ${escaped(line)}`).join('\n'),
+    `### Growing stacks${shown.length < evidence.length ? ` (the largest ${shown.length} of ${evidence.length})` : ''}`,
+    ...shown.map(stackSection),
+    ...(events.length > 0 ? ['### History', events.join('\n')] : []),
+    `[Open the finding in Tidemark](<${pageUrl}>)`,
+  ];
+  return `${sections.join('\n\n')}\n`;
+}

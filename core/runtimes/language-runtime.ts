@@ -1,0 +1,49 @@
+import type { Frame } from '../symbols.ts';
+import type { Pattern } from './pattern.ts';
+
+/** Whose code a frame is. `runtime` is the allocator, the scheduler or the engine, and `standard` ships with it. */
+export type Origin = 'runtime' | 'standard' | 'dependency' | 'own';
+
+/** What a runtime can tell of a function from its name and file. */
+export interface FunctionFacts {
+  /** The same in every build. */
+  name: string;
+  origin: Origin;
+  /** The unit that the function is built in, such as an import path or a file. */
+  package: string;
+  /** It starts the program. */
+  isEntry?: boolean;
+  /** Everything allocates through it, so it says nothing of a stack. */
+  isHelper?: boolean;
+  /** It hands a request on to whichever handler comes next. */
+  passesRequest?: boolean;
+  /** It adds to a map, a list or a queue. */
+  addsToContainer?: boolean;
+  /** For a closure, the `name` of the function around it. */
+  enclosedIn?: string;
+}
+
+/** All that differs between runtimes. A new one is a file beside this one and a name in runtimes.ts. */
+export interface LanguageRuntime {
+  name: string;
+  recognises(frame: Frame): boolean;
+  describe(frame: Frame): FunctionFacts;
+  /** The heap sampler's mean interval, for profiles that do not state theirs. */
+  samplePeriodBytes: number;
+  /** Its heap profile counts objects that have died since the last collection. */
+  samplesGarbage: boolean;
+  /** How long a dead object may still show in heap profiles. */
+  garbageMs: number;
+  /** The memory that a process takes for each live byte: by default, and when its collector is pressed. */
+  headroom: { usual: number; least: number };
+  /** What one goroutine or the like takes outside the profiled heap. */
+  taskBytes: number;
+  /** The runtime ends a process at a heap limit of its own, which no container reports as an OOM kill. */
+  hasHeapLimit: boolean;
+  /** Frames give the line of each call, and stay as they are while the program runs. Otherwise inlining drops some. */
+  hasExactStacks: boolean;
+  /** What its heap profile leaves out. Completes "The profile does not show …". */
+  unseen: string;
+  /** The first that matches wins, so particular ones come first. */
+  patterns: Pattern[];
+}
