@@ -137,10 +137,10 @@ export const MEMORY_TRIALS = {
     const instances = Math.floor(QUERY_LIMITS.selectedProfiles / (days * 24 * 60));
     await writeWorkload(store, 'w', { instances, days: days + 1 });
     const todayMs = Date.now() - (Date.now() % DAY_MS);
-    const within = (dayCount) => `workload=w&sampleType=inuse_space&from=${todayMs - dayCount * DAY_MS}&to=now`;
-    const routes = ['series', 'top', 'flamegraph', 'pprof', 'regressions'];
-    await Promise.all(routes.map((route) => ask(`/v1/${route}?${within(days)}`)));
-    await ask(`/v1/top?${within(days + 1)}`);
+    const within = (dayCount) => `workload=w&from=${todayMs - dayCount * DAY_MS}&to=now`;
+    const routes = ['series', 'top', 'flamegraph', 'pprof'].map((route) => `${route}?sampleType=inuse_space&`);
+    await Promise.all([...routes, 'regressions?'].map((route) => ask(`/v1/${route}${within(days)}`)));
+    await ask(`/v1/top?sampleType=inuse_space&${within(days + 1)}`);
   },
   async 'new names'(send, _url, { ask, stored }) {
     const count = 1080;
@@ -165,11 +165,7 @@ export const MEMORY_TRIALS = {
   },
   'long sample type': (send) => send(3, 3, (n) => pprofOf([`${String(n).repeat(20e6)}/bytes`], { 'main.main': 1 })),
   async brackets(send, _url, { ask, stored }) {
-    const bodyOf = (tick) =>
-      pprofOf(
-        LIVE_HEAP,
-        rowsWith(1, () => `main.f${'['.repeat(100_000)}`, tick),
-      );
+    const bodyOf = (tick) => heapOf(rowsWith(1, () => `main.f${'['.repeat(100_000)}`, tick));
     await send(60, 4, bodyOf, (tick) => ({ workload: 'w', time: minutesAgo(60 - tick) }));
     await stored();
     assertLeakFound(await askAll(ask));
@@ -191,15 +187,15 @@ export const MEMORY_TRIALS = {
 
 /** Sends another workload's profiles one after another until it is told to stop, and gives their longest waits. */
 async function bystander(url, isOver) {
-  const waits = { replyMs: 0, storedMs: 0 };
+  const waits = { replyMs: 0, storedMs: 0, refused: 0 };
   while (!isOver()) {
     const sentMs = Date.now();
     const reply = await fetch(`${url}/v1/profiles?workload=bystander&time=${sentMs}`, { method: 'POST', body: SMALL });
     const { id } = await reply.json();
     waits.replyMs = Math.max(waits.replyMs, Date.now() - sentMs);
-    assert.equal(reply.status, 202, 'another workload was refused');
+    if (!id) waits.refused++;
     do await sleep(1000);
-    while ((await (await fetch(`${url}/v1/uploads/${id}`)).json()).status === 'pending');
+    while (id && (await (await fetch(`${url}/v1/uploads/${id}`)).json()).status === 'pending');
     waits.storedMs = Math.max(waits.storedMs, Date.now() - sentMs);
   }
   return waits;

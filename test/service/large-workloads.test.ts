@@ -53,3 +53,17 @@ test('sample types that never repeat are rejected past the limit, and the known 
   expect(await send(128)).toMatchObject({ status: 'rejected', reason: expect.stringContaining('limit of 128') });
   expect(await send(1)).toMatchObject({ status: 'stored' });
 });
+
+test('upkeep trims a manifest that was written with every label', async () => {
+  const service = await inProcess();
+  const { manifests } = service.storage;
+  await service.upload(heapUploads({ workload: 'w', count: 1 }));
+  await service.drain();
+  const labels = { note: 'x'.repeat(2000) };
+  const instances = Array.from({ length: 2000 }, (_, n) => ({ instance: `pod-${n}`, labels, lastSeenMs: Date.now() }));
+  await manifests.update(ref, (manifest) => ({ ...manifest, instances }));
+  await service.drain({ upkeep: true });
+  const manifest = await manifests.read(ref);
+  expect(manifest.instances).toHaveLength(2000);
+  expect(JSON.stringify(manifest).length).toBeLessThan(200_000);
+});
