@@ -20,25 +20,34 @@ export type Simplification = (stacks: Weighed, into: SymbolBuilder) => (stack: n
 /** Gives each stack's number in the target. Whatever the last simplification makes is taken, heavy or not. */
 export function importCoarsely(first: Weighed, simplifications: readonly Simplification[]): Int32Array {
   const { least, target } = first;
-  const numbers = new Int32Array(first.symbols.nodeCount).map((_, node) => node);
-  let open = numbers.filter((stack) => first.weights[stack] > 0);
+  const numbers = new Int32Array(first.symbols.nodeCount);
+  const open = new Int32Array(numbers.length);
+  let openCount = 0;
+  for (let stack = 0; stack < numbers.length; stack++) {
+    numbers[stack] = stack;
+    if (first.weights[stack] > 0) open[openCount++] = stack;
+  }
   let stacks = first;
   for (const simplification of simplifications) {
     const symbols = new SymbolBuilder();
     const simpler = simplification(stacks, symbols);
-    for (const stack of open) numbers[stack] = simpler(numbers[stack]);
+    for (let i = 0; i < openCount; i++) numbers[open[i]] = simpler(numbers[open[i]]);
     const weights = new Float64Array(symbols.nodeCount);
-    for (const stack of open) weights[numbers[stack]] += first.weights[stack];
+    for (let i = 0; i < openCount; i++) weights[numbers[open[i]]] += first.weights[open[i]];
     const isKnown = knownNodes(symbols, target);
     const importer = new StackImporter(symbols, target);
     const isLast = simplification === simplifications.at(-1);
     const left = new Float64Array(symbols.nodeCount);
-    open = open.filter((stack) => {
-      const node = numbers[stack];
-      if (isLast || isKnown[node] || weights[node] >= least) numbers[stack] = importer.stack(node);
-      else left[node] = weights[node];
-      return left[node] > 0;
-    });
+    const triedCount = openCount;
+    openCount = 0;
+    for (let i = 0; i < triedCount; i++) {
+      const node = numbers[open[i]];
+      if (isLast || isKnown[node] || weights[node] >= least) numbers[open[i]] = importer.stack(node);
+      else {
+        left[node] = weights[node];
+        open[openCount++] = open[i];
+      }
+    }
     stacks = { symbols, weights: left, least, target };
   }
   return numbers;
@@ -82,9 +91,11 @@ export const heavyFunctions =
       byString[frameFiles[nodeFrames[node]]] += through[node];
     }
     /** The string's number in `into`, or -1 for a light one. */
-    const copies = byString.map((weight, id) =>
-      weight >= stacks.least || (weight > 0 && stacks.target.has(strings[id])) ? into.string(strings[id]) : -1,
-    );
+    const copies = new Int32Array(strings.length);
+    for (let id = 0; id < strings.length; id++) {
+      const isKept = byString[id] >= stacks.least || (byString[id] > 0 && stacks.target.has(strings[id]));
+      copies[id] = isKept ? into.string(strings[id]) : -1;
+    }
     const callOther = otherCall(into);
     const nodes = new Int32Array(nodeCount);
     for (let node = 1; node < nodeCount; node++) {

@@ -2,7 +2,6 @@ import { type Block, scopeOf } from '../block/block.ts';
 import { weightedSums } from '../block/sum.ts';
 import { heavyCallers, heavyFunctions, importCoarsely } from '../coarse/coarse-stacks.ts';
 import type { SampleType } from '../sample-types.ts';
-import { sumOf } from '../statistics.ts';
 import { type FrameDetail, SymbolBuilder } from '../symbols.ts';
 import type { BlockSum } from './block-sums.ts';
 import { stacksThrough } from './focus.ts';
@@ -40,13 +39,21 @@ export class CoarseSums {
     const symbols = block.symbols(scopeOf(this.type));
     const { sums, residues } = weightedSums(block, this.type.name, weights, symbols.nodeCount);
     const isKept = focus === undefined ? undefined : stacksThrough(symbols, focus);
-    const sizes = sums.map((sum, stack) => (isKept?.[stack] === 0 ? 0 : Math.abs(sum || residues[stack])));
-    const least = share * (sumOf(sizes, Number) || 1);
+    const sizes = new Float64Array(sums.length);
+    let total = 0;
+    for (let stack = 0; stack < sums.length; stack++) {
+      if (isKept?.[stack] !== 0) sizes[stack] = Math.abs(sums[stack] || residues[stack]);
+      total += sizes[stack];
+    }
+    const least = share * (total || 1);
     const numbers = importCoarsely({ symbols, weights: sizes, least, target: this.symbols }, [
       heavyFunctions(this.detail),
       heavyCallers,
     ]);
-    const counts = (_: number, stack: number): boolean => sizes[stack] > 0;
-    return { weights, stacks: numbers.filter(counts), sums: sums.filter(counts), residues: residues.filter(counts) };
+    // Those that were left out add nothing, wherever they go.
+    for (let stack = 0; stack < sums.length; stack++) {
+      if (sizes[stack] === 0) numbers[stack] = sums[stack] = residues[stack] = 0;
+    }
+    return { weights, stacks: numbers, sums, residues };
   }
 }
