@@ -4,9 +4,10 @@ import type { FindingDetail, FindingEvent } from '../model/detail.ts';
 import { moment } from '../model/phrases.ts';
 import type { Diagnosis, Mute, Regression } from '../model/regression.ts';
 import { DAY_MS, rfc3339 } from '../time.ts';
+import type { Loop } from './loops.ts';
 
 /** The last thing that a route was told of a finding. `refused` is a first message that it did not take. */
-export type Told = 'leak' | 'near-oom' | 'closed' | 'refused';
+export type Told = 'suspected' | 'leak' | 'near-oom' | 'closed' | 'refused';
 
 /** A finding over its whole life. */
 export interface Finding {
@@ -32,6 +33,8 @@ export interface Ledger {
   /** The sizes at which warm-ups have ended. */
   warmUps: KnownSize[];
   mutes: Mute[];
+  /** The latest loops of kills, oldest first. */
+  loops?: Loop[];
   /** For processes that send no limit of their own. */
   memoryLimitBytes?: number;
   /** Which tag to add, while replicas send under one name. */

@@ -1,0 +1,63 @@
+import Type from 'typebox';
+import { type Kill, KillList } from '../../core/model/kill.ts';
+import { overlaps, type TimeRange } from '../../core/time.ts';
+import type { ApiContext, App } from '../context.ts';
+import { damagedOf, type Known, type View, type Views } from '../findings/views.ts';
+import { PROBLEMS } from '../problems.ts';
+import { parseRange, RangeParameters, Workload } from '../schemas/parameters.ts';
+import { KillReader } from './kill-reader.ts';
+
+const PAGE_LENGTH = 1000;
+/** Among more workloads than this, only those in which a worker has seen a kill are read. */
+const WORKLOADS_READ = 50;
+
+const schema = {
+  operationId: 'listKills',
+  summary: 'OOM kills, newest first, with what grew before each',
+  description: `With no workload, those of all. Among more than ${WORKLOADS_READ}, a workload is listed once a worker has seen a kill in it.`,
+  querystring: Type.Object({
+    workload: Type.Optional(Workload),
+    ...RangeParameters,
+    limit: Type.Optional(Type.Integer({ minimum: 1, maximum: PAGE_LENGTH, default: PAGE_LENGTH })),
+    cursor: Type.Optional(Type.String({ pattern: '^[0-9]{1,9}$', description: 'The `next` of the page before.' })),
+  }),
+  response: { 200: KillList, ...PROBLEMS },
+};
+
+export function killRoutes(app: App, { storage, runtime }: ApiContext, views: Views): void {
+  const reader = new KillReader(storage, views);
+
+  async function workloadsOf(tenant: string, range: TimeRange): Promise<Known[]> {
+    let manifests = (await storage.manifests.list(tenant)).filter(({ blocks }) =>
+      blocks.some((block) => overlaps(block, range)),
+    );
+    if (manifests.length > WORKLOADS_READ) {
+      const ledgers = await storage.findings.list(tenant);
+      const killed = new Set(ledgers.filter(({ loops }) => loops?.length).map(({ workload }) => workload));
+      manifests = manifests.filter(({ workload }) => killed.has(workload));
+    }
+    const all: Known[] = [];
+    for (const manifest of manifests) all.push((await views.with(manifest)) as Known);
+    return all;
+  }
+
+  app.get('/v1/kills', { schema, config: { scope: 'read' } }, async ({ tenant, query }) => {
+    const { workload, limit = PAGE_LENGTH, cursor = '0' } = query;
+    const range = parseRange(query, runtime.now());
+    const workloads =
+      workload === undefined ? await workloadsOf(tenant, range) : [await views.require({ tenant, workload })];
+    const end = Number(cursor) + limit;
+    let kills: Kill[] = [];
+    const damaged: View['damaged'] = [];
+    for (const known of workloads) {
+      const found = await reader.of(known, range);
+      kills = [...kills, ...found.kills].sort((a, b) => Date.parse(b.time) - Date.parse(a.time)).slice(0, end + 1);
+      damaged.push(...found.damaged);
+    }
+    return {
+      kills: kills.slice(Number(cursor), end),
+      ...(end < kills.length && { next: String(end) }),
+      ...damagedOf({ damaged }),
+    };
+  });
+}
