@@ -41,6 +41,8 @@ export interface Manifest extends WorkloadDocument {
   arrivedMs?: number;
   /** When the latest burst of old profiles began and last arrived. */
   backfill?: TimeRange;
+  /** Up to this time, the profiles were stored by a release that told of no kills. Absent while all of them were. */
+  inheritedToMs?: number;
   /** The tombstone of a deleted workload, which drops all that had arrived. */
   deletedAtMs?: number;
   /** The segments that held uploads of the workload when it was deleted, for as long as they are in the inbox. */

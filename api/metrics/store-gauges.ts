@@ -1,4 +1,5 @@
 import { Gauge, Registry } from 'prom-client';
+import { isConfirmed } from '../../core/findings/ledger.ts';
 import { activeCount } from '../../core/query/coverage.ts';
 import { SECOND_MS } from '../../core/time.ts';
 import { countsOf } from '../../storage/findings.ts';
@@ -34,6 +35,7 @@ export async function storeGauges(sources: Sources, tenant: string): Promise<Reg
   const lastProfile = gauge('last_profile_timestamp_seconds', "The time of a workload's newest profile.", 'workload');
   const active = gauge('active_instances', 'Instances with a profile in the last 15 minutes.', 'workload');
   const open = gauge('open_findings', 'Findings that are not fixed or withdrawn.', 'workload', 'verdict');
+  const leaks = gauge('open_leaks', 'Findings that are leaks, by how sure that is.', 'workload', 'confidence');
   const unsent = gauge('unsent_messages', 'Messages that wait to be sent, or sent again.');
   const findingsOf = byWorkload(findings);
   for (const manifest of manifests) {
@@ -42,6 +44,9 @@ export async function storeGauges(sources: Sources, tenant: string): Promise<Reg
     unsent.inc(counts.unsent);
     if (blocks.length + counts.leak + counts.watching === 0) continue;
     for (const verdict of ['leak', 'watching'] as const) open.set({ workload, verdict }, counts[verdict]);
+    const confirmed = findingsOf(manifest).findings.filter(isConfirmed).length;
+    leaks.set({ workload, confidence: 'confirmed' }, confirmed);
+    leaks.set({ workload, confidence: 'suspected' }, counts.leak - confirmed);
     if (blocks.length === 0) continue;
     lastProfile.set({ workload }, workloadLastHeardMs(manifest) / SECOND_MS);
     active.set({ workload }, activeCount(instances, nowMs));

@@ -70,7 +70,8 @@ export function closedForMs(finding: Finding, nowMs: number): number {
   return closure ? nowMs - Date.parse(closure.at) : Number.POSITIVE_INFINITY;
 }
 
-export const muteOf = ({ mutes }: Ledger, id: string, nowMs: number): Mute | undefined =>
+/** With no `id`, that of the whole workload. */
+export const muteOf = ({ mutes }: Ledger, id: string | undefined, nowMs: number): Mute | undefined =>
   mutes.find(({ finding = id, until }) => finding === id && Date.parse(until) > nowMs);
 
 export function regressionOf(ledger: Ledger, finding: Finding, nowMs: number): Regression {

@@ -25,6 +25,7 @@ import {
   withEvent,
   withMute,
 } from './ledger.ts';
+import { withKills } from './loops.ts';
 import { isAbsorbed, pair } from './pairing.ts';
 
 /** Time enough to act in. */
@@ -37,7 +38,7 @@ const ALIASES_KEPT = 64;
 export interface Occasion {
   examination: Examination;
   nowMs: number;
-  /** More of a backfill may come, so the history changes no finding's state. */
+  /** More of a backfill may come, so the history changes no finding's state, but for a known leak's coming near its kill. */
   isPartial: boolean;
 }
 
@@ -58,19 +59,27 @@ export function advance<Kept extends Ledger>(before: Kept, occasion: Occasion): 
     if (known) return whenSeen(known, one, occasion, learnt);
     return continuedIds.has(one.diagnosis.id) ? [] : { ...whenNew(one, nowMs), isTentative: isPartial || undefined };
   });
+  // A confirmed leak does not dissolve into a suspicion, whose confirmation would be news a second time.
+  const confirmed = observed.filter((one) => one.diagnosis.confidence !== 'suspected' || isKnownLeak(pairs.get(one)));
+  const isMerged = (finding: Finding): boolean =>
+    isOpen(finding) && isAbsorbed(finding, isConfirmed(finding) ? confirmed : observed);
   const unseen = findings
-    .filter((finding) => !continued.has(finding) && !(isOpen(finding) && isAbsorbed(finding, observed)))
+    .filter((finding) => !continued.has(finding) && !isMerged(finding))
     .flatMap((finding) => whenUnseen(finding, occasion, learnt) ?? []);
   const coarse = coarseNotice(examination.workload, examination.study.history);
   const mixedReplicas = mixedAdvice(examination.study.history);
+  const loops = isPartial ? (ledger.loops ?? []) : withKills(ledger.loops ?? [], examination);
   return {
     ...ledger,
+    loops: loops.length > 0 ? loops : undefined,
     findings: [...seen, ...unseen],
     warmUps: remembered(ledger.warmUps, learnt),
     mixedReplicas,
     coarse,
   };
 }
+
+const isKnownLeak = (finding?: Finding): boolean => finding !== undefined && isConfirmed(finding);
 
 /** The findings that one examination shows by itself, under the ids and with the histories that they already have. */
 export function alone(ledger: Ledger, { observed }: Examination): Ledger {
@@ -94,7 +103,9 @@ function whenNew({ diagnosis, aliasIds }: Observed, nowMs: number): Finding {
 function whenSeen(known: Finding, seen: Observed, occasion: Occasion, learnt: KnownSize[]): Finding {
   const { nowMs, isPartial, examination } = occasion;
   const { verdict } = seen.diagnosis;
-  if (isPartial && (verdict !== known.state || !isConfirmed(known))) return known;
+  // An instance that is running out of memory now cannot wait for the past of another.
+  const isUrgent = seen.diagnosis.confidence === 'confirmed' && isOomWithin(seen.diagnosis, NEAR_OOM_MS, nowMs);
+  if (isPartial && (verdict !== known.state || !(isConfirmed(known) || isUrgent))) return known;
   const aliasIds = [...new Set([seen.diagnosis.id, ...seen.aliasIds, ...known.aliasIds])].slice(0, ALIASES_KEPT);
   // The start of a long leak moves out of the history, or expires, and is then known only from here.
   const { onset } = known.diagnosis.since;

@@ -10,8 +10,8 @@ const WATCHED_FACTOR = 2;
 const LEAST_FORECAST_SHIFT_MS = 15 * MINUTE_MS;
 
 export function differsMaterially(before: Ledger, after: Ledger, nowMs: number): boolean {
-  const outlineOf = ({ findings, warmUps, mutes, mixedReplicas, coarse }: Ledger): string =>
-    JSON.stringify([findings.map(outline).sort(), warmUps, mutes, mixedReplicas, coarse]);
+  const outlineOf = ({ findings, warmUps, mutes, mixedReplicas, coarse, loops }: Ledger): string =>
+    JSON.stringify([findings.map(outline).sort(), warmUps, mutes, mixedReplicas, coarse, loops]);
   if (outlineOf(before) !== outlineOf(after)) return true;
   const earlier = new Map(before.findings.map(({ diagnosis }) => [diagnosis.id, diagnosis]));
   return after.findings.some(({ diagnosis }) => hasDrifted(earlier.get(diagnosis.id) as Diagnosis, diagnosis, nowMs));

@@ -32,7 +32,7 @@ export function gatheringOf(
   const findings = ledgers.flatMap((ledger) => ledger.findings);
   const isBusy = findings.filter((finding) => isNewsTo(waiting[0].route, finding, nowMs)).length >= batchesFrom;
   const canWait = ({ kind, isNearOom, regression, queuedMs }: OutboxEntry): boolean => {
-    const firstSeen = findings.find(({ diagnosis }) => diagnosis.id === regression.id)?.history[0]?.at ?? '';
+    const firstSeen = findings.find(({ diagnosis }) => diagnosis.id === regression?.id)?.history[0]?.at ?? '';
     return (isClosing(kind) || !isNearOom) && queuedMs - Date.parse(firstSeen) >= LEAST_HELD_AGE_MS;
   };
   if (!isBusy || !waiting.every(canWait)) return { waitMs: 0, isBatch: false };
@@ -42,6 +42,6 @@ export function gatheringOf(
 }
 
 function isNewsTo(route: string, finding: Finding, nowMs: number): boolean {
-  const news = lastEvent(finding, 'found', 'near-oom', 'came-back', 'fixed', 'withdrawn');
+  const news = lastEvent(finding, 'suspected', 'found', 'near-oom', 'came-back', 'fixed', 'withdrawn');
   return Object.hasOwn(finding.told, route) && news !== undefined && nowMs - Date.parse(news.at) < BUSY_MS;
 }

@@ -1,4 +1,5 @@
 import { worded } from '../diagnose/words/finding.ts';
+import { type KillNews, killDetails, killTitle } from '../diagnose/words/kill.ts';
 import type { Regression } from '../model/regression.ts';
 import { oneLine } from '../one-line.ts';
 import type { NoticeKind } from './notices.ts';
@@ -14,7 +15,10 @@ export interface Message {
   isTest?: boolean;
   queuedMs: number;
   title: string;
-  regression: Regression;
+  details: string[];
+  /** It has one of these two, or both. */
+  regression?: Regression;
+  killed?: KillNews;
   pageUrl: string;
   /** Absent once the growth is over. */
   pprofUrl?: string;
@@ -25,15 +29,19 @@ const OPENINGS: Partial<Record<NoticeKind, string>> = { 'near-oom': 'OOM kill ne
 export const isClosing = (kind: NoticeKind): boolean => kind === 'fixed' || kind === 'withdrawn';
 
 export const pagePath = (id: string): string => `/#/findings/${id}`;
+export const workloadPagePath = (workload: string): string => `/#/workloads/${encodeURIComponent(workload)}`;
 export const pprofPath = (id: string): string => `/v1/regressions/${id}/pprof`;
 
 /** A message may have waited, so it is worded again with the time that is left now. */
-export function composed(draft: Omit<Message, 'title'>, nowMs: number): Message {
-  const regression = isClosing(draft.kind) ? draft.regression : worded(draft.regression, nowMs);
+export function composed(draft: Omit<Message, 'title' | 'details'>, nowMs: number): Message {
+  const { kind, killed } = draft;
+  const regression = draft.regression && (isClosing(kind) ? draft.regression : worded(draft.regression, nowMs));
+  const [lead, ...others] = regression?.details ?? [];
   return withOneLineStrings({
     ...draft,
     regression,
-    title: (OPENINGS[draft.kind] ?? '') + regression.title,
+    title: regression ? (OPENINGS[kind] ?? '') + regression.title : killed && killTitle(killed),
+    details: [lead ?? [], killed ? killDetails(killed) : [], others].flat(),
   }) as Message;
 }
 
@@ -45,5 +53,5 @@ function withOneLineStrings(value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, field]) => [oneLine(key), withOneLineStrings(field)]));
 }
 
-export const plainText = ({ title, regression, pageUrl, pprofUrl }: Message): string =>
-  [title, ...regression.details, pageUrl, ...(pprofUrl ? [`go tool pprof '${pprofUrl}'`] : [])].join('\n');
+export const plainText = ({ title, details, pageUrl, pprofUrl }: Message): string =>
+  [title, ...details, pageUrl, ...(pprofUrl ? [`go tool pprof '${pprofUrl}'`] : [])].join('\n');

@@ -1,5 +1,6 @@
 // Sets what each route was last told beside what is now true. A mute, a backfill or a dry run only puts this off.
 
+import type { KillNews } from '../diagnose/words/kill.ts';
 import {
   closedForMs,
   type Finding,
@@ -12,33 +13,46 @@ import {
 } from '../findings/ledger.ts';
 import type { Regression } from '../model/regression.ts';
 import { HOUR_MS } from '../time.ts';
+import { type Audience, topicOf } from './routing.ts';
 
-export type NoticeKind = 'found' | 'near-oom' | 'fixed' | 'came-back' | 'withdrawn';
+export type NoticeKind = 'suspected' | 'found' | 'near-oom' | 'fixed' | 'came-back' | 'withdrawn' | 'killed';
 
-/** One piece of news for one route. */
+/** One piece of news for one route: of a finding, of a loop of kills, or of both. */
 export interface Notice {
   route: string;
   kind: NoticeKind;
   isNearOom: boolean;
-  regression: Regression;
+  regression?: Regression;
+  killed?: KillNews;
 }
 
-/** Marks findings as told, and returns the notices that make it so. `routesOf` names a finding's routes. */
+export type FindingNotice = Notice & { regression: Regression };
+
+export interface TellOptions {
+  /** The routes that hear of a suspected leak at once. */
+  eagerRoutes?: readonly string[];
+  /** More of a backfill may come, so all waits but a near OOM kill. */
+  isPartial?: boolean;
+}
+
+/** Marks findings as told, and returns the notices that make it so. */
 export function tell<Kept extends Ledger>(
   ledger: Kept,
-  routesOf: (finding: Finding) => string[],
+  audience: Audience,
   nowMs: number,
-): { ledger: Kept; notices: Notice[] } {
-  const notices: Notice[] = [];
+  { eagerRoutes = [], isPartial }: TellOptions = {},
+): { ledger: Kept; notices: FindingNotice[] } {
+  const notices: FindingNotice[] = [];
   const findings = ledger.findings.map((finding) => {
-    const { state, isNearOom, diagnosis } = finding;
+    const { state, isNearOom, isTentative, diagnosis } = finding;
     const isMuted = muteOf(ledger, diagnosis.id, nowMs) !== undefined;
-    if (state === 'watching' || (state === 'leak' && (isMuted || !isConfirmed(finding)))) return finding;
-    const truth: Told = state === 'leak' ? (isNearOom ? 'near-oom' : 'leak') : 'closed';
+    if (state === 'watching' || (state === 'leak' && isMuted)) return finding;
+    const truth = truthOf(finding);
+    if (isPartial && (truth !== 'near-oom' || isTentative)) return finding;
     const told = new Map(Object.entries(finding.told));
-    for (const route of routesOf(finding)) {
+    for (const route of audience(topicOf(finding))) {
       const kind = newsOf(finding, told.get(route), nowMs);
-      if (!kind) continue;
+      if (!kind || (kind === 'suspected' && !eagerRoutes.includes(route))) continue;
       told.set(route, truth);
       if (!isMuted) notices.push({ route, kind, isNearOom, regression: regressionOf(ledger, finding, nowMs) });
     }
@@ -47,11 +61,18 @@ export function tell<Kept extends Ledger>(
   return { ledger: { ...ledger, findings }, notices };
 }
 
+function truthOf(finding: Finding): Told {
+  if (finding.state !== 'leak') return 'closed';
+  if (!isConfirmed(finding)) return 'suspected';
+  return finding.isNearOom ? 'near-oom' : 'leak';
+}
+
 function newsOf(finding: Finding, told: Told | undefined, nowMs: number): NoticeKind | undefined {
+  if (truthOf(finding) === 'suspected') return told === 'suspected' ? undefined : 'suspected';
   if (told === 'refused') return finding.state === 'leak' ? 'found' : undefined;
   if (finding.state === 'leak') {
     if (told === undefined) return 'found';
-    if (told === 'closed') return 'came-back';
+    if (told === 'closed' || told === 'suspected') return lastEvent(finding, 'came-back') ? 'came-back' : 'found';
     return told === 'leak' && finding.isNearOom ? 'near-oom' : undefined;
   }
   const kind = finding.state === 'fixed' ? 'fixed' : 'withdrawn';

@@ -45,6 +45,9 @@ const ORDER_KEPT_MS = 10 * SECOND_MS;
 /** These blame what was sent, which in a batch may be any one message. */
 const CONTENT_STATUSES = [400, 413, 422];
 
+/** The messages of one finding keep their order. One that tells only of a kill stands by itself. */
+export const threadOf = ({ regression, id }: OutboxEntry): string => regression?.id ?? id;
+
 const untilMs = (timeMs: number, nowMs: number): number =>
   timeMs - nowMs > LONGEST_RETRY_MS ? 0 : Math.max(0, timeMs - nowMs);
 
@@ -56,7 +59,7 @@ export const heldMsOf = (entries: readonly OutboxEntry[], nowMs: number): number
 export function dueOf(entries: readonly OutboxEntry[], nowMs: number): { due: OutboxEntry[]; nextMs: number } {
   const due = new Set<OutboxEntry>();
   let nextMs = Number.POSITIVE_INFINITY;
-  for (const ofFinding of groupBy(entries, ({ regression }) => regression.id).values()) {
+  for (const ofFinding of groupBy(entries, threadOf).values()) {
     for (const entry of ofFinding) {
       const waitMs = untilMs(entry.retryMs ?? 0, nowMs);
       if (waitMs === 0) due.add(entry);
@@ -126,6 +129,7 @@ function waitsAfter(
 
 /** What a route has heard without a message of each kind, so that it is told anew if it is ever set again. */
 const TOLD_WITHOUT: Partial<Record<NoticeKind, Told>> = {
+  suspected: 'refused',
   found: 'refused',
   'came-back': 'refused',
   'near-oom': 'leak',
@@ -134,7 +138,7 @@ const TOLD_WITHOUT: Partial<Record<NoticeKind, Told>> = {
 /** Drops messages whose route is no longer set. */
 export function afterExpiry<Kept extends Mailing>(before: Kept, expired: readonly OutboxEntry[], nowMs: number): Kept {
   const untold = (finding: Finding): Finding => {
-    const first = expired.find(({ regression }) => regression.id === finding.diagnosis.id);
+    const first = expired.find(({ regression }) => regression?.id === finding.diagnosis.id);
     const told = first && TOLD_WITHOUT[first.kind];
     return told ? { ...finding, told: { ...finding.told, [first.route]: told } } : finding;
   };
@@ -144,13 +148,13 @@ export function afterExpiry<Kept extends Mailing>(before: Kept, expired: readonl
 
 /** The chosen entries, with those that come before one of them for the same finding and route. */
 function leadingUpTo(outbox: readonly OutboxEntry[], isChosen: (entry: OutboxEntry) => boolean): OutboxEntry[] {
-  const threads = groupBy(outbox, ({ route, regression }) => `${regression.id} ${route}`);
+  const threads = groupBy(outbox, (entry) => `${threadOf(entry)} ${entry.route}`);
   return [...threads.values()].flatMap((thread) => thread.slice(0, thread.findLastIndex(isChosen) + 1));
 }
 
 function noted<Kept extends Ledger>(ledger: Kept, entries: readonly OutboxEntry[], cause: string, nowMs: number): Kept {
   const findings = ledger.findings.map((finding) => {
-    const route = entries.find(({ regression }) => regression.id === finding.diagnosis.id)?.route;
+    const route = entries.find(({ regression }) => regression?.id === finding.diagnosis.id)?.route;
     if (route === undefined) return finding;
     return withEvent(finding, 'undelivered', `The route "${route}" did not take a message: ${cause}.`, nowMs);
   });

@@ -1,4 +1,4 @@
-import type { Diagnosis } from '../model/regression.ts';
+import type { Finding } from '../findings/ledger.ts';
 import type { Labels } from '../source.ts';
 import type { Target } from './channels/channel.ts';
 import type { ChannelName } from './channels/channels.ts';
@@ -14,7 +14,27 @@ export interface Route extends Target {
   labels?: Labels;
   /** Takes only what no other route of its channel takes. */
   fallback?: boolean;
+  /** Hears of a suspected leak at once, and not in a digest. */
+  suspected?: boolean;
 }
+
+/** What is routed: a finding or a kill. */
+export interface Topic {
+  workload: string;
+  labels: Labels;
+  /** The routes that have heard of it. */
+  told: string[];
+}
+
+/** Names a topic's routes. */
+export type Audience = (topic: Topic) => string[];
+
+/** A label counts when all the growing instances have it. */
+export const topicOf = ({ diagnosis: { workload, where }, told }: Finding): Topic => ({
+  workload,
+  labels: where.labels,
+  told: Object.keys(told),
+});
 
 /** Names that settings other than the list of routes give. */
 export const SLACK_ROUTE = 'slack';
@@ -33,10 +53,9 @@ function matchesGlob(glob: string, text: string): boolean {
   return text.startsWith(first) && text.endsWith(last) && at <= text.length - last.length;
 }
 
-/** A label counts when all the growing instances have it. */
-export function routesFor(routes: readonly Route[], { workload, where }: Diagnosis): Route[] {
+export function routesFor(routes: readonly Route[], { workload, labels }: Topic): Route[] {
   const hasLabel = ([name, glob]: [string, string]): boolean =>
-    Object.hasOwn(where.labels, name) && matchesGlob(glob, where.labels[name]);
+    Object.hasOwn(labels, name) && matchesGlob(glob, labels[name]);
   const matching = routes.filter(
     (route) => matchesGlob(route.workload ?? '*', workload) && Object.entries(route.labels ?? {}).every(hasLabel),
   );

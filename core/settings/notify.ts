@@ -22,6 +22,7 @@ const FIELDS: Record<keyof Route, [(value: unknown) => boolean, string]> = {
   workload: [isText, 'that is text'],
   labels: [(labels) => isJsonObject(labels) && Object.values(labels).every(isText), 'that maps names to text'],
   fallback: [(value) => typeof value === 'boolean', 'that is true or false'],
+  suspected: [(value) => typeof value === 'boolean', 'that is true or false'],
 };
 const REQUIRED = ['name', 'channel', 'url'];
 
@@ -53,16 +54,22 @@ function routeList(text: string): Route[] {
   return routes;
 }
 
+const isTrue = (text: string): boolean => oneOf('true', 'false')(text) === 'true';
+
 export const notifySettings = {
   slackWebhookUrl: optional('TIDEMARK_SLACK_WEBHOOK_URL', httpUrl),
+  slackSuspected: withDefault('TIDEMARK_SLACK_SUSPECTED', 'false', isTrue),
   notifyRoutes: withDefault('TIDEMARK_NOTIFY_ROUTES', '[]', routeList),
-  notifyDryRun: withDefault('TIDEMARK_NOTIFY_DRY_RUN', 'false', (text) => oneOf('true', 'false')(text) === 'true'),
+  notifyDryRun: withDefault('TIDEMARK_NOTIFY_DRY_RUN', 'false', isTrue),
 };
 
 export const routesOf = ({
   slackWebhookUrl: url,
+  slackSuspected: suspected,
   notifyRoutes,
 }: {
   slackWebhookUrl?: string;
+  slackSuspected: boolean;
   notifyRoutes: Route[];
-}): Route[] => (url ? [{ name: SLACK_ROUTE, channel: 'slack', url, fallback: true }, ...notifyRoutes] : notifyRoutes);
+}): Route[] =>
+  url ? [{ name: SLACK_ROUTE, channel: 'slack', url, fallback: true, suspected }, ...notifyRoutes] : notifyRoutes;

@@ -2,12 +2,19 @@
 export type Grants = Record<'GetObject' | 'PutObject' | 'DeleteObject', string[]>;
 
 const ROOT_DOCUMENTS = ['clock', 'link-key', 'retention'];
-const DOCUMENT_FOLDERS = ['findings/', 'manifests/', 'refusals/', 'spares/'];
+const DOCUMENT_FOLDERS = ['digests/', 'findings/', 'manifests/', 'refusals/', 'spares/'];
 
 /** Either function may be the first to start. Mutes change findings, and deleting a workload changes its manifest. */
 const WRITTEN = ['format', 'probes/*', ...ROOT_DOCUMENTS, ...DOCUMENT_FOLDERS.map((folder) => `${folder}*`)];
 /** A backup that came from a directory holds each document as a folder, which is converted at the start. */
-const DIRECTORY_DOCUMENTS = [...ROOT_DOCUMENTS, 'findings/*/*', 'manifests/*/*', 'refusals/*', 'spares/*/*'];
+const DIRECTORY_DOCUMENTS = [
+  ...ROOT_DOCUMENTS,
+  'digests/*/*',
+  'findings/*/*',
+  'manifests/*/*',
+  'refusals/*',
+  'spares/*/*',
+];
 const DELETED = [
   'probes/*',
   'attempts/*',

@@ -34,6 +34,7 @@ x-settings: &settings
   TIDEMARK_REDIS_URL: redis://redis:6379
   TIDEMARK_FLUSH_SECONDS: 10
   TIDEMARK_SLACK_WEBHOOK_URL: ${TIDEMARK_SLACK_WEBHOOK_URL:-}
+  TIDEMARK_SLACK_SUSPECTED: ${TIDEMARK_SLACK_SUSPECTED:-false}
   TIDEMARK_TOKENS: default:admin:${ADMIN_TOKEN:?make .env as docs/containers.md shows},default:write:${AGENT_TOKEN:?make .env as docs/containers.md shows}
   AWS_ENDPOINT_URL_S3: http://s3:9000
   AWS_REGION: us-east-1

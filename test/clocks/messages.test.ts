@@ -3,7 +3,7 @@ import { MIB } from '../../core/limits.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../core/time.ts';
 import { aggregate, plan } from '../../workers/jobs/aggregate.ts';
 import { detect } from '../../workers/jobs/detect.ts';
-import { leaking, SITE, STEP_MS, stage, ticksTo } from '../diagnose/scenes.ts';
+import { eagerStage, leaking, SITE, STEP_MS, ticksTo } from '../diagnose/scenes.ts';
 import { pprofOf } from '../support/profiles.ts';
 
 const ORDERS = { tenant: 'default', workload: 'orders' };
@@ -40,25 +40,25 @@ test.each([
   ["the leaking pod's steps back 40 minutes", (tick) => (tick < 170 ? 0 : -40 * MINUTE_MS), RIGHT],
   ["the leaking pod's steps back 2 days", (tick) => (tick < 170 ? 0 : -2 * DAY_MS), RIGHT],
 ])('a leak is not called fixed while its version runs, whatever the clocks: %s', async (_, leaker, canary) => {
-  const service = await stage();
+  const service = await eagerStage();
   const uploads = [pod(service, leaker, { ...V1, to: 180 }), pod(service, canary, { ...CANARY, from: 100, to: 180 })];
   await live(service, uploads, [99, 169, 170, 171, 172, 180]);
-  expect(service.titles()).toEqual([expect.stringContaining('is leaking')]);
+  expect(service.titles()).toEqual([expect.stringContaining('leaking memory')]);
   expect((await judged(service)).regressions).toMatchObject([{ verdict: 'leak' }]);
   expect((await judged(service)).regressions[0].staleSince).toBeUndefined();
   expect(await verdictsOf(service, { from: 'now-5d' })).toEqual(['leak']);
 });
 
 test('nor where all the history comes at once, and the canary ends 10 minutes from now', async () => {
-  const service = await stage();
+  const service = await eagerStage();
   const old = ['a', 'b', 'c'].map((instance) => pod(service, RIGHT, { ...V1, instance, to: 120 }));
   await service.play([...old, pod(service, () => 10 * MINUTE_MS, { ...CANARY, to: 120 })], 120);
   expect(await verdictsOf(service)).toEqual(['leak']);
-  expect(service.titles()).toEqual([expect.stringContaining('is leaking')]);
+  expect(service.titles()).toEqual([expect.stringContaining('leaking memory')]);
 });
 
 test('a leak is called fixed once its pod has stopped, though that pod dated its profiles 50 minutes ahead', async () => {
-  const service = await stage();
+  const service = await eagerStage();
   const uploads = [
     pod(service, () => 50 * MINUTE_MS, { ...V1, to: 170 }),
     pod(service, () => -HOUR_MS, { ...CANARY, from: 100, to: 180 }),
@@ -74,7 +74,7 @@ test.each([
 ])('the forecast, and the message that a kill is near, follow the real time with a clock %s', async (_, aheadMs) => {
   const outcomes = [];
   for (const clock of [RIGHT, aheadMs]) {
-    const service = await stage();
+    const service = await eagerStage();
     const uploads = pod(service, clock, { to: 135, heap: leaking(2), memoryLimitBytes: 600 * MIB });
     await live(service, uploads, [70]);
     const [{ timeLeft }] = (await judged(service)).regressions;
@@ -90,7 +90,7 @@ test.each([
 });
 
 test("a healthy replica's slow clock is no backfill, and holds no message", async () => {
-  const service = await stage();
+  const service = await eagerStage();
   const slow = pod(service, () => -11 * MINUTE_MS, { instance: 'slow', from: 126, to: 136 });
   const uploads = [pod(service, RIGHT, { to: 135, heap: leaking(2), memoryLimitBytes: 600 * MIB }), slow.slice(0, -1)];
   await live(service, uploads, [70]);
@@ -108,7 +108,7 @@ test("a healthy replica's slow clock is no backfill, and holds no message", asyn
 });
 
 test('old files keep their times, and are stale, however slowly they are uploaded', async () => {
-  const service = await stage();
+  const service = await eagerStage();
   const files = pod(service, () => -2 * DAY_MS, { to: 120, heap: leaking() });
   for (const file of files) {
     await service.upload(file);
@@ -121,7 +121,7 @@ test('old files keep their times, and are stale, however slowly they are uploade
 });
 
 test('a range in the past is judged by the times in the profiles', async () => {
-  const service = await stage();
+  const service = await eagerStage();
   const uploads = [pod(service, RIGHT, { ...V1, to: 180 }), pod(service, () => -HOUR_MS, { ...CANARY, to: 180 })];
   await live(service, uploads, [180]);
   const to = service.startMs + 120 * STEP_MS;
@@ -131,25 +131,25 @@ test('a range in the past is judged by the times in the profiles', async () => {
 });
 
 test('an instance whose clock is days slow is not dropped among many that are gone', async () => {
-  const service = await stage();
+  const service = await eagerStage();
   const gone = ticksTo(110, 1).map((job) => pod(service, () => -30 * HOUR_MS, { instance: `job-${job}`, to: 0 }));
   const slow = pod(service, () => -3 * DAY_MS, { to: 100, heap: leaking() });
   await live(service, [...gone, slow, pod(service, RIGHT, { instance: 'right', to: 100 })], [50, 100]);
-  expect(service.titles()).toEqual([expect.stringContaining('is leaking')]);
+  expect(service.titles()).toEqual([expect.stringContaining('leaking memory')]);
 });
 
 test("a profile that was taken in while the service's own clock was a month ahead hides nothing", async () => {
-  const service = await stage();
+  const service = await eagerStage();
   service.clock.aheadMs += 30 * DAY_MS;
   await service.upload(pod(service, () => 30 * DAY_MS, { instance: 'same-host', to: 0 }));
   await service.drain();
   await live(service, pod(service, RIGHT, { to: 100, heap: leaking() }), [50, 100]);
   expect(await verdictsOf(service)).toEqual(['leak']);
-  expect(service.titles()).toEqual([expect.stringContaining('is leaking')]);
+  expect(service.titles()).toEqual([expect.stringContaining('leaking memory')]);
 });
 
 test('a sender with no running counts keeps its leak open when its clock steps back', async () => {
-  const service = await stage();
+  const service = await eagerStage();
   const sdk = ticksTo(180, 1, 0).map((tick) => ({
     tick,
     query: { workload: 'orders', instance: 'pod-0', label: 'version=1', session: 'one' },
@@ -160,5 +160,5 @@ test('a sender with no running counts keeps its leak open when its clock steps b
     ),
   }));
   await live(service, [sdk, pod(service, RIGHT, { ...CANARY, from: 100, to: 180 })], [99, 170, 171, 172, 180]);
-  expect(service.titles()).toEqual([expect.stringContaining('is leaking')]);
+  expect(service.titles()).toEqual([expect.stringContaining('leaking memory')]);
 });

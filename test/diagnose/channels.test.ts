@@ -14,7 +14,7 @@ import { notify } from '../../workers/jobs/notify.ts';
 import { jobContext } from '../../workers/jobs/run.ts';
 import { findTool, freePort, launch, scratchFolder } from '../support/processes.ts';
 import { inProcess, tidemark } from '../support/tidemark.ts';
-import { leaking, processOf, STEP_MS, stage, standIn, textOf } from './scenes.ts';
+import { eagerStage, leaking, processOf, STEP_MS, stage, standIn, textOf } from './scenes.ts';
 
 const SECRET = `whsec_${Buffer.from('a secret of thirty-two bytes ...').toString('base64')}`;
 const alertmanager = findTool('prometheus-alertmanager', 'apt-get install prometheus-alertmanager');
@@ -51,7 +51,7 @@ test('Slack is routed by workload or label, and the default URL takes the rest',
 test('a pattern matches as its regular expression would', () => {
   const text = (letters) => fc.string({ unit: fc.constantFrom(...letters), minLength: 1, maxLength: 7 });
   const property = fc.property(text('ab*'), text('ab'), (glob, workload) => {
-    const matched = routesFor([{ workload: glob }], { workload, where: { labels: {} } });
+    const matched = routesFor([{ workload: glob }], { workload, labels: {} });
     expect(matched.length === 1).toBe(new RegExp(`^${glob.replaceAll('*', '.*')}$`).test(workload));
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
@@ -73,7 +73,9 @@ test('many findings at once are one digest for people, and one signed post each 
 
 test('findings that trickle in share a digest once a handful have gone alone', async () => {
   const hook = await standIn();
-  const service = await stage(routed({ name: 'bot', channel: 'webhook', url: hook.url, secret: SECRET }));
+  const service = await eagerStage(
+    routed({ name: 'bot', channel: 'webhook', url: hook.url, secret: SECRET, suspected: true }),
+  );
   const uploads = Array.from({ length: 8 }, (_, from) =>
     service.process({ workload: `service-${from}`, from, to: 70, heap: leaking() }),
   );
@@ -81,7 +83,7 @@ test('findings that trickle in share a digest once a handful have gone alone', a
   for (let tick = 52; hook.messages.length < 8 && tick <= 70; tick++) await service.play(uploads, tick);
   expect([hook.messages.length, service.titles().length]).toEqual([8, 5]);
   await service.wait(5 * MINUTE_MS);
-  expect(service.titles().slice(5)).toEqual(['Tidemark: 3 new leaks']);
+  expect(service.titles().slice(5)).toEqual(['Tidemark: 3 suspected leaks']);
 });
 
 test.each([
@@ -234,6 +236,7 @@ test('whatever the names, a Slack message keeps to its limits and holds no marku
     const message = {
       kind: 'found',
       title: text,
+      details: regression.details,
       regression,
       pageUrl: 'https://t.example/#/findings/1',
       pprofUrl: 'https://t.example/p',

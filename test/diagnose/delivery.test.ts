@@ -3,7 +3,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { sampleRegression } from '../../core/notify/sample.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../core/time.ts';
 import { notify } from '../../workers/jobs/notify.ts';
-import { leaking, stage, standIn } from './scenes.ts';
+import { eagerStage, leaking, stage, standIn } from './scenes.ts';
 
 const SECRET = `whsec_${Buffer.alloc(32, 1).toString('base64')}`;
 const KINDS = ['found', 'near-oom', 'fixed', 'came-back', 'withdrawn'];
@@ -113,12 +113,15 @@ test('a message that may have arrived is repeated seldom, and not given up', asy
 });
 
 test('a leak that a wrong URL refused is told once the route works', async () => {
-  const service = await stage();
+  const service = await eagerStage();
   service.slack.answer = () => ({ status: 404, headers: { 'retry-after': '60' } });
   await service.play(service.process({ to: 120, heap: leaking() }), 120);
   service.slack.answer = () => ({ status: 200 });
   await service.wait(2 * MINUTE_MS);
-  expect([service.slack.refused.length, service.titles()]).toEqual([1, ['orders is leaking memory on pod-0']]);
+  expect([service.slack.refused.length, service.titles()]).toEqual([
+    1,
+    ['orders is suspected of leaking memory on pod-0'],
+  ]);
 });
 
 test.each(['slack', 'webhook', 'alertmanager'])('no name or label steers the text of %s', async (channel) => {

@@ -3,14 +3,15 @@ import { MIB } from '../../core/limits.ts';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../core/time.ts';
 import { detect } from '../../workers/jobs/detect.ts';
 import { jobContext } from '../../workers/jobs/run.ts';
-import { APP, leaking, SITE, stage, ticksTo } from './scenes.ts';
+import { APP, eagerStage, leaking, SITE, stage, ticksTo } from './scenes.ts';
 
 const ORDERS = { tenant: 'default', workload: 'orders' };
 const listed = async (service) => (await service.get('/v1/regressions')).regressions;
 const kindsOf = async (service, id) => (await service.get(`/v1/regressions/${id}`)).history.map(({ kind }) => kind);
+const SUSPECTED = 'orders is suspected of leaking memory on pod-0';
 const version = (name) => ({ labels: { version: name } });
 
-test('a leak is found, nears its limit, is fixed and comes back, under one id, and further kills add nothing', async () => {
+test('a leak is found, nears its limit, is fixed and comes back, under one id, and its kill is told too', async () => {
   const service = await stage();
   const pod = (facts) => service.process({ memoryLimitBytes: 600 * MIB, heap: leaking(), ...facts });
   const uploads = [
@@ -29,18 +30,19 @@ test('a leak is found, nears its limit, is fixed and comes back, under one id, a
   expect(service.titles()).toEqual([
     'orders is leaking memory on pod-0',
     'OOM kill near: orders is leaking memory on pod-0',
+    'orders restarted at its memory limit on pod-0',
     'The leak in orders is fixed in version 2',
     'Back again: orders is leaking memory on pod-0',
   ]);
-  expect(await kindsOf(service, id)).toEqual(['found', 'near-oom', 'fixed', 'came-back']);
+  expect(await kindsOf(service, id)).toEqual(['suspected', 'found', 'near-oom', 'fixed', 'came-back']);
 });
 
 test('a first long warm-up is withdrawn, and remembered after its profiles are out of sight', async () => {
-  const service = await stage();
+  const service = await eagerStage();
   const stepMs = 10 * MINUTE_MS;
   const first = service.process({ stepMs, to: 130, heap: leaking(2, 60), ...version('1') });
   await service.play(first, [58, 130], stepMs);
-  expect(service.titles()).toEqual(['orders is leaking memory on pod-0', 'Withdrawn: the leak reported in orders']);
+  expect(service.titles()).toEqual([SUSPECTED, 'Withdrawn: the leak reported in orders']);
   expect(service.texts()[1]).toMatch(/ended by itself after (9|10)[.\d]* h/);
   expect(await listed(service)).toEqual([]);
 
@@ -52,7 +54,7 @@ test('a first long warm-up is withdrawn, and remembered after its profiles are o
 });
 
 test('a fix in staging does not close the finding in production, and silence makes it stale', async () => {
-  const service = await stage();
+  const service = await eagerStage();
   const pod = (namespace, name, facts) =>
     service.process({ heap: leaking(), labels: { namespace, version: name }, ...facts });
   const uploads = [
@@ -91,7 +93,7 @@ test('backfilled history gets one message, whether its leak is near the limit or
   await service.play(
     [
       service.process({ workload: 'full', to: 240, heap: leaking(), memoryLimitBytes: 520 * MIB }),
-      service.process({ workload: 'mended', to: 120, heap: leaking(), ...version('1') }),
+      service.process({ workload: 'mended', to: 120, heap: leaking(), memoryLimitBytes: 300 * MIB, ...version('1') }),
       service.process({ workload: 'mended', from: 121, to: 240, heap: leaking(0), ...version('2') }),
     ],
     240,
@@ -104,7 +106,7 @@ test('backfilled history gets one message, whether its leak is near the limit or
 });
 
 test('a mute puts the message off until its end, and a limit set for the workload gives a forecast', async () => {
-  const service = await stage();
+  const service = await eagerStage();
   const uploads = service.process({ to: 130, heap: leaking() });
   await service.play(uploads, 2);
   const muted = await service.change('PUT', '/v1/mute?workload=orders', { reason: 'load test', until: 'now+250m' });
@@ -124,8 +126,8 @@ test('a mute puts the message off until its end, and a limit set for the workloa
   expect(service.titles()).toHaveLength(1);
   expect((await service.change('DELETE', `/v1/regressions/${id}/mute`)).status).toBe(204);
   await service.wait(0);
-  expect(service.titles()[1]).toMatch(/^OOM kill near/);
-  expect(await kindsOf(service, id)).toEqual(['found', 'unmuted', 'muted', 'near-oom', 'unmuted']);
+  expect(service.titles()[1]).toMatch(/^orders is leaking/);
+  expect(await kindsOf(service, id)).toEqual(['suspected', 'unmuted', 'muted', 'found', 'unmuted']);
 });
 
 test('findings are written when they change, and not with each profile', async () => {
@@ -139,7 +141,7 @@ test('findings are written when they change, and not with each profile', async (
 });
 
 test('a worker that stalls with an old judgement cannot undo a newer one', async () => {
-  const service = await stage();
+  const service = await eagerStage();
   const uploads = [
     service.process({ to: 120, heap: leaking(), ...version('1') }),
     service.process({ from: 121, to: 240, heap: leaking(0), ...version('2') }),
@@ -156,20 +158,17 @@ test('a worker that stalls with an old judgement cannot undo a newer one', async
   await detect(stalled, ORDERS);
   await service.wait(MINUTE_MS);
   expect(await listed(service)).toMatchObject([{ verdict: 'fixed' }]);
-  expect(service.titles()).toEqual(['orders is leaking memory on pod-0', 'The leak in orders is fixed in version 2']);
+  expect(service.titles()).toEqual([SUSPECTED, 'The leak in orders is fixed in version 2']);
 });
 
 test('two independent leaks are two findings, and deleting the workload forgets that they were told', async () => {
-  const service = await stage();
+  const service = await eagerStage();
   const goroutines = (age) => ({
     [`${APP}/quotes.ask;runtime.chansend;runtime.gopark`]: 1 + 3 * Math.max(0, age - 90),
   });
   const uploads = service.process({ to: 200, heap: leaking(), goroutines });
   await service.play(uploads, 200);
-  expect(service.titles().sort()).toEqual([
-    'orders is leaking goroutines on pod-0',
-    'orders is leaking memory on pod-0',
-  ]);
+  expect(service.titles().sort()).toEqual(['orders is leaking goroutines on pod-0', SUSPECTED]);
   await service.change('DELETE', '/v1/workloads/orders');
   await service.wait(2 * HOUR_MS);
   await service.upload(uploads);

@@ -113,5 +113,8 @@ export async function stage(env = {}, options = {}) {
   };
 }
 
+/** A `stage` whose Slack hears of a leak as soon as it is suspected. */
+export const eagerStage = (env = {}, options = {}) => stage({ TIDEMARK_SLACK_SUSPECTED: 'true', ...env }, options);
+
 export const ticksTo = (last, step, first = step) =>
   Array.from({ length: Math.floor((last - first) / step) + 1 }, (_, index) => first + index * step);

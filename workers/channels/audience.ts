@@ -1,5 +1,4 @@
-import type { Finding } from '../../core/findings/ledger.ts';
-import { DRY_RUN_ROUTE, routesFor } from '../../core/notify/routing.ts';
+import { type Audience, DRY_RUN_ROUTE, routesFor } from '../../core/notify/routing.ts';
 import { routesOf } from '../../core/settings/notify.ts';
 import { MINUTE_MS } from '../../core/time.ts';
 import { DEFAULT_TENANT } from '../../core/workload.ts';
@@ -10,17 +9,17 @@ const TENANTS_KEPT_MS = 5 * MINUTE_MS;
 
 const known = new WeakMap<JobContext, { tenants: string[]; atMs: number }>();
 
-/** Names the routes of each of a tenant's findings. */
-export async function audienceOf(context: JobContext, tenant: string): Promise<(finding: Finding) => string[]> {
+/** Names the routes of each of a tenant's findings and kills. */
+export async function audienceOf(context: JobContext, tenant: string): Promise<Audience> {
   if (context.settings.notifyDryRun) return () => [DRY_RUN_ROUTE];
   const routes = routesOf(context.settings).filter((route) => (route.tenant ?? tenant) === tenant);
   const hasShared = routes.every((route) => route.tenant) || (await isOwnTenant(context, tenant));
   const open = routes.filter((route) => route.tenant || hasShared);
-  return ({ diagnosis, told }) => {
-    const matching = routesFor(open, diagnosis);
+  return (topic) => {
+    const matching = routesFor(open, topic);
     // A route that heard of a leak hears how it ends, though the labels or the tenants have changed since.
     return routes
-      .filter((route) => matching.includes(route) || Object.hasOwn(told, route.name))
+      .filter((route) => matching.includes(route) || topic.told.includes(route.name))
       .map(({ name }) => name);
   };
 }

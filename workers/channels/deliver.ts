@@ -1,5 +1,13 @@
 import { CHANNELS } from '../../core/notify/channels/channels.ts';
-import { composed, isClosing, type Message, pagePath, plainText, pprofPath } from '../../core/notify/message.ts';
+import {
+  composed,
+  isClosing,
+  type Message,
+  pagePath,
+  plainText,
+  pprofPath,
+  workloadPagePath,
+} from '../../core/notify/message.ts';
 import type { Failure, OutboxEntry } from '../../core/notify/outbox.ts';
 import type { Route } from '../../core/notify/routing.ts';
 import { publicUrlOf } from '../../core/settings/settings.ts';
@@ -7,7 +15,7 @@ import { signedLink } from '../../storage/links.ts';
 import type { JobContext } from '../jobs/job.ts';
 import { send } from './send.ts';
 
-export type News = Pick<OutboxEntry, 'id' | 'kind' | 'isNearOom' | 'regression' | 'queuedMs'>;
+export type News = Pick<OutboxEntry, 'id' | 'kind' | 'isNearOom' | 'regression' | 'killed' | 'queuedMs'>;
 
 /** Links are signed now, so that they last a week from the sending. */
 export async function messagesOf(
@@ -18,9 +26,10 @@ export async function messagesOf(
   const base = publicUrlOf(settings);
   const messages: Message[] = [];
   for (const one of news) {
-    const { id } = one.regression;
-    const pprofUrl = isClosing(one.kind) ? undefined : base + (await signedLink(storage, tenant, pprofPath(id)));
-    messages.push(composed({ ...one, tenant, pageUrl: base + pagePath(id), pprofUrl }, runtime.now()));
+    const id = one.regression?.id;
+    const pageUrl = base + (id ? pagePath(id) : workloadPagePath(one.killed?.kill.workload ?? ''));
+    const pprofUrl = !id || isClosing(one.kind) ? undefined : base + (await signedLink(storage, tenant, pprofPath(id)));
+    messages.push(composed({ ...one, tenant, pageUrl, pprofUrl }, runtime.now()));
   }
   return messages;
 }
@@ -30,6 +39,7 @@ export async function deliver(
   { runtime }: JobContext,
   route: Route | undefined,
   messages: readonly Message[],
+  form: 'news' | 'digest' = 'news',
 ): Promise<Failure | undefined> {
   const { tenant } = messages[0];
   if (!route) {
@@ -41,7 +51,8 @@ export async function deliver(
     return undefined;
   }
   const { name, channel } = route;
-  const failure = await send(CHANNELS[channel].post(route, messages, runtime.now()), runtime.now);
+  const { post, postDigest = post } = CHANNELS[channel];
+  const failure = await send((form === 'digest' ? postDigest : post)(route, messages, runtime.now()), runtime.now);
   if (!failure) return void runtime.count('sent_messages', { channel });
   const { kind, cause } = failure;
   runtime.count('failed_messages', { channel, kind: kind === 'refused' ? 'permanent' : 'passing' });

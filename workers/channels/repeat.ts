@@ -1,8 +1,9 @@
 // Alertmanager forgets an alert that is not posted again, and all of them when it restarts. A repeat is no news, so it
 // passes by the outbox and writes nothing.
 
-import { muteOf, regressionOf } from '../../core/findings/ledger.ts';
+import { muteOf, regressionOf, type Told } from '../../core/findings/ledger.ts';
 import { CHANNELS } from '../../core/notify/channels/channels.ts';
+import { threadOf } from '../../core/notify/outbox.ts';
 import type { Route } from '../../core/notify/routing.ts';
 import { routesOf } from '../../core/settings/notify.ts';
 import { MINUTE_MS } from '../../core/time.ts';
@@ -11,6 +12,7 @@ import type { JobContext } from '../jobs/job.ts';
 import { deliver, messagesOf, type News } from './deliver.ts';
 
 const REPEAT_MS = 4 * MINUTE_MS;
+const FIRING: Told[] = ['suspected', 'leak', 'near-oom'];
 
 /** By tenant and route. */
 const nextRepeatMs = new WeakMap<JobContext, Map<string, number>>();
@@ -31,9 +33,9 @@ export function dueRepeats(context: JobContext, documents: readonly Findings[]):
 
 function firingIn(document: Findings, { name }: Route, nowMs: number): News[] {
   // What waits in the outbox is newer, and must not be overtaken.
-  const waiting = new Set(document.outbox.filter(({ route }) => route === name).map(({ regression }) => regression.id));
+  const waiting = new Set(document.outbox.filter(({ route }) => route === name).map(threadOf));
   return document.findings
-    .filter(({ state, told }) => state === 'leak' && (told[name] === 'leak' || told[name] === 'near-oom'))
+    .filter(({ state, told }) => state === 'leak' && FIRING.includes(told[name]))
     .filter(({ diagnosis }) => !waiting.has(diagnosis.id) && !muteOf(document, diagnosis.id, nowMs))
     .map((finding) => ({
       id: finding.diagnosis.id,

@@ -20,6 +20,7 @@ export function sampleMessage(runtime: Runtime, publicUrl: string, tenant = DEFA
     isTest: true,
     queuedMs,
     title,
+    details: regression.details,
     regression,
     pageUrl,
   };

@@ -1,4 +1,5 @@
 import { instanceKey } from '../../core/source.ts';
+import { mostOf } from '../../core/statistics.ts';
 import { MINUTE_MS, type TimeRange } from '../../core/time.ts';
 import { afterArrival, keepsPace, lastHeardMsOf } from '../../core/timeline/sender-clock.ts';
 import { isBackfill, type Upload } from '../../core/upload.ts';
@@ -7,10 +8,12 @@ import type { Manifest } from '../../storage/manifest.ts';
 /** Old profiles that arrive further apart than this belong to different backfills. */
 const BACKFILL_GAP_MS = 10 * MINUTE_MS;
 
-type Arrivals = Pick<Manifest, 'instances' | 'backfill' | 'arrivedMs'>;
+type Arrivals = Pick<Manifest, 'instances' | 'backfill' | 'arrivedMs' | 'inheritedToMs'>;
 
 /** What a manifest says of who has sent when, after these uploads. Blocks keep no times of arrival. */
-export function afterArrivals({ instances, backfill, arrivedMs }: Arrivals, uploads: readonly Upload[]): Arrivals {
+export function afterArrivals(before: Arrivals, uploads: readonly Upload[]): Arrivals {
+  const { instances, inheritedToMs = mostOf(instances, lastHeardMsOf) } = before;
+  let { backfill, arrivedMs } = before;
   const byKey = new Map(instances.map((entry) => [instanceKey(entry), entry]));
   // A new instance on a host whose clock is slow has the lag of those before it.
   const provenClocks = instances.flatMap(({ clock }) => (clock?.spans.at(-1)?.lagMs ? clock : []));
@@ -27,7 +30,12 @@ export function afterArrivals({ instances, backfill, arrivedMs }: Arrivals, uplo
     if (!isLive && isBackfill(upload)) backfill = extended(backfill, receivedMs);
     arrivedMs = receivedMs;
   }
-  return { instances: [...byKey.values()].sort((a, b) => lastHeardMsOf(b) - lastHeardMsOf(a)), backfill, arrivedMs };
+  return {
+    instances: [...byKey.values()].sort((a, b) => lastHeardMsOf(b) - lastHeardMsOf(a)),
+    backfill,
+    arrivedMs,
+    inheritedToMs,
+  };
 }
 
 function extended(burst: TimeRange | undefined, receivedMs: number): TimeRange {

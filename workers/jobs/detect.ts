@@ -1,7 +1,10 @@
 import { examine } from '../../core/diagnose/examine.ts';
+import { killsIn } from '../../core/diagnose/kills.ts';
+import { isConfirmed } from '../../core/findings/ledger.ts';
 import { advance } from '../../core/findings/life.ts';
 import { differsMaterially } from '../../core/findings/material.ts';
 import { LONGEST_WAIT_MS } from '../../core/history/news.ts';
+import { tellKills } from '../../core/notify/kill-notices.ts';
 import { tell } from '../../core/notify/notices.ts';
 import { withFewStacks } from '../../core/report/stacks.ts';
 import { routesOf } from '../../core/settings/notify.ts';
@@ -35,11 +38,11 @@ export async function detect(context: JobContext, job: WorkloadRef & { isForced?
   if (!first || (!job.isForced && (first.blocks.length === 0 || histories.isJudged(first)))) return [];
   const backfill = await backfillState(context, first);
   const again = [workloadJob('detect', job, BACKFILL_QUIET_MS)];
-  if (backfill === 'arriving') return again;
+  if (backfill === 'arriving' && !(await mayComeNearOom(context, first))) return again;
   // More data may have been committed between the reading of the manifest and that of the inbox.
   let manifest = first.backfill ? ((await storage.manifests.read(job)) ?? first) : first;
   for (let attempt = 1; ; attempt++) {
-    const isPartial = backfill === 'settling' || manifest.backfill?.toMs !== first.backfill?.toMs;
+    const isPartial = backfill !== 'none' || manifest.backfill?.toMs !== first.backfill?.toMs;
     const current = await histories.current(manifest);
     const isKnown = recorded.delete(current.memo) && !current.hasChanged && !job.isForced;
     const verdict = isKnown ? undefined : await judged(context, manifest, current, isPartial);
@@ -50,11 +53,21 @@ export async function detect(context: JobContext, job: WorkloadRef & { isForced?
       continue;
     }
     const hasMessages = verdict?.isNews && (await verdict.write()).outbox.length > 0;
-    if (isPartial) return again;
+    const sending = hasMessages ? [notifyJob(job.tenant, GATHERING_MS)] : [];
+    if (isPartial) return [...again, ...sending];
     recorded.add(current.memo);
     histories.markJudged(manifest);
-    return hasMessages ? [notifyJob(job.tenant, GATHERING_MS)] : [];
+    return sending;
   }
+}
+
+/** Whether a running process has a leak whose warning of a kill is still to come, and must not wait for a backfill. */
+async function mayComeNearOom({ storage }: JobContext, manifest: Manifest): Promise<boolean> {
+  const { findings } = await readFindings(storage.findings, manifest);
+  return findings.some(
+    ({ state, isNearOom, isTentative, diagnosis }) =>
+      state === 'leak' && !isNearOom && !isTentative && !diagnosis.staleSince,
+  );
 }
 
 async function judged(
@@ -70,18 +83,21 @@ async function judged(
   // Quiet profiles may be waiting outside the history, which is no silence of the agents.
   const options = { memo, knownSizes: warmUps, memoryLimitBytes, nowMs: nowMs - LONGEST_WAIT_MS };
   const examination = examine(manifest.workload, history, options);
-  const hasFindings = stored.findings.length + examination.observed.length > 0;
-  const audience = hasFindings && !isPartial ? await audienceOf(context, manifest.tenant) : () => [];
+  const hasTopics = stored.findings.length + examination.observed.length + killsIn(examination.study).length > 0;
+  const audience = hasTopics ? await audienceOf(context, manifest.tenant) : () => [];
+  const eagerRoutes = routesOf(settings).flatMap(({ name, suspected }) => (suspected ? name : []));
+  const { inheritedToMs = Number.POSITIVE_INFINITY } = manifest;
 
   const change = (document: Findings): Findings | undefined => {
     if ((document.deletedAtMs ?? 0) > (manifest.deletedAtMs ?? 0)) return undefined;
     const before = sinceDeletion(document, manifest);
     if (before.manifestRevision > manifest.revision) return undefined;
-    const { ledger, notices } = tell(advance(before, { examination, nowMs, isPartial }), audience, nowMs);
+    const told = tell(advance(before, { examination, nowMs, isPartial }), audience, nowMs, { eagerRoutes, isPartial });
+    const { ledger, notices } = isPartial ? told : tellKills(told, audience, nowMs, inheritedToMs);
     if (!before.isJudgementDue && !differsMaterially(document, ledger, nowMs)) return undefined;
     const entries = notices.map((notice) => ({
       ...notice,
-      regression: withFewStacks(notice.regression, 1),
+      regression: notice.regression && withFewStacks(notice.regression, 1),
       id: runtime.uniqueId(),
       queuedMs: nowMs,
       attempts: 0,
@@ -101,7 +117,7 @@ async function judged(
       seen.diagnosis = await readCpuFunctions(storage.blocks, manifest, seen.diagnosis);
     }
     const written = await storage.findings.update(manifest, change);
-    const isUnheard = written.findings.some(({ state, told }) => state === 'leak' && Object.keys(told).length === 0);
+    const isUnheard = written.findings.some((one) => isConfirmed(one) && Object.keys(one.told).length === 0);
     if (isUnheard && !isPartial && written.mutes.length === 0 && routesOf(settings).length > 0) {
       const { tenant, workload } = manifest;
       runtime.log.warn({ tenant, workload }, 'no route takes this leak; add one to TIDEMARK_NOTIFY_ROUTES');

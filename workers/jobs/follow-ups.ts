@@ -7,12 +7,17 @@ import { lastHeardMsOf } from '../../core/timeline/sender-clock.ts';
 import { workloadPath } from '../../core/workload.ts';
 import type { Findings } from '../../storage/findings.ts';
 import type { Manifest } from '../../storage/manifest.ts';
+import { isDigestDue } from '../channels/digest.ts';
 import { dueRepeats } from '../channels/repeat.ts';
 import { type Job, type JobContext, workloadJob } from './job.ts';
 import { notifyJob } from './notify.ts';
 
-/** The work that findings need with no new data: unsent messages, mutes that have ended, and agents gone silent. */
-export function followUps(context: JobContext, documents: readonly Findings[], manifests: readonly Manifest[]): Job[] {
+/** The work that findings need with no new data: unsent messages, digests, mutes that have ended, and agents gone silent. */
+export async function followUps(
+  context: JobContext,
+  documents: readonly Findings[],
+  manifests: readonly Manifest[],
+): Promise<Job[]> {
   const nowMs = context.runtime.now();
   const byPath = new Map(manifests.map((manifest) => [workloadPath(manifest), manifest]));
   const hasFallenSilent = (document: Findings): boolean =>
@@ -25,10 +30,9 @@ export function followUps(context: JobContext, documents: readonly Findings[], m
     hasFallenSilent(document);
   const hasMessages = (ofTenant: Findings[]): boolean =>
     ofTenant.some(({ outbox }) => outbox.length > 0) || dueRepeats(context, ofTenant).length > 0;
-  return [
-    ...[...groupBy(documents, ({ tenant }) => tenant)].flatMap(([tenant, all]) =>
-      hasMessages(all) ? notifyJob(tenant) : [],
-    ),
-    ...documents.filter(isDue).map((ref) => ({ ...workloadJob('detect', ref), isForced: true })),
-  ];
+  const sending: Job[] = [];
+  for (const [tenant, all] of groupBy(documents, (document) => document.tenant)) {
+    if (hasMessages(all) || (await isDigestDue(context, all))) sending.push(notifyJob(tenant));
+  }
+  return [...sending, ...documents.filter(isDue).map((ref) => ({ ...workloadJob('detect', ref), isForced: true }))];
 }

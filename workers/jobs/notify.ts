@@ -11,6 +11,7 @@ import {
   goesAlone,
   heldMsOf,
   type OutboxEntry,
+  threadOf,
 } from '../../core/notify/outbox.ts';
 import { DRY_RUN_ROUTE, type Route } from '../../core/notify/routing.ts';
 import { routesOf } from '../../core/settings/notify.ts';
@@ -18,6 +19,7 @@ import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../core/time.ts';
 import type { WorkloadRef } from '../../core/workload.ts';
 import type { Findings } from '../../storage/findings.ts';
 import { deliver, messagesOf } from '../channels/deliver.ts';
+import { sendDigests } from '../channels/digest.ts';
 import { repeat } from '../channels/repeat.ts';
 import { SEND_TIMEOUT_MS } from '../channels/send.ts';
 import { type Job, type JobContext, workloadJob } from './job.ts';
@@ -47,6 +49,7 @@ export async function notify(context: JobContext, { tenant }: WorkloadRef): Prom
   };
   await pMap(names, serve, { concurrency: PARALLEL_WRITES, stopOnError: false });
   await repeat(context, tenant, documents);
+  await sendDigests(context, tenant, documents);
   return waitsMs.length > 0 ? [notifyJob(tenant, Math.min(...waitsMs))] : [];
 }
 
@@ -154,6 +157,6 @@ type Change = (document: Findings) => Findings | undefined;
 
 /** A message that keeps failing goes last, so that it cannot starve the others. Each finding keeps its order. */
 function leastTried(due: readonly OutboxEntry[]): OutboxEntry {
-  const firsts = [...groupBy(due, ({ regression }) => regression.id).values()].map(([first]) => first);
+  const firsts = [...groupBy(due, threadOf).values()].map(([first]) => first);
   return firsts.reduce((least, entry) => (entry.attempts < least.attempts ? entry : least));
 }

@@ -6,5 +6,5 @@ export async function sweep(context: JobContext): Promise<Job[]> {
   const { storage, histories } = context;
   const [findings, manifests] = await Promise.all([storage.findings.list(), storage.manifests.list()]);
   const unjudged = manifests.filter((manifest) => manifest.blocks.length > 0 && !histories.isJudged(manifest));
-  return [...unjudged.map((ref) => workloadJob('detect', ref)), ...followUps(context, findings, manifests)];
+  return [...unjudged.map((ref) => workloadJob('detect', ref)), ...(await followUps(context, findings, manifests))];
 }

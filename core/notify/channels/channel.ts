@@ -20,4 +20,6 @@ export interface Channel {
   /** What a target lacks, in words that follow "must have". */
   lackOf?(target: Target): string | undefined;
   post(target: Target, messages: readonly Message[], nowMs: number): Post;
+  /** All the suspected leaks of a daily digest in one post. A channel that only raises alarms has none. */
+  postDigest?(target: Target, messages: readonly Message[], nowMs: number): Post;
 }

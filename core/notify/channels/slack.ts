@@ -16,6 +16,8 @@ const DIGEST_LINE_LENGTH = 300;
 const DIGEST_LINES = 20;
 
 const COUNTED: Record<NoticeKind, (many: number) => string> = {
+  suspected: (many) => count(many, 'suspected leak'),
+  killed: (many) => `${many} out of memory`,
   found: (many) => count(many, 'new leak'),
   'near-oom': (many) => `${many} near an OOM kill`,
   'came-back': (many) => `${many} back again`,
@@ -36,31 +38,37 @@ const plain = (text: string) => ({ type: 'plain_text' as const, text, emoji: fal
 const markup = (text: string): KnownBlock => ({ type: 'section', text: { type: 'mrkdwn', text, verbatim: true } });
 const code = (text: string, length: number): string => `\`${fitted(text.replaceAll('`', ' '), length)}\``;
 
-function single({ title, regression, pageUrl, pprofUrl }: Message): { text: string; blocks: KnownBlock[] } {
+function single({ title, details, regression, pageUrl, pprofUrl }: Message): { text: string; blocks: KnownBlock[] } {
   const isLong = escaped(title).length > HEADER_LENGTH;
-  const lines = [...(isLong ? [title] : []), ...regression.details].map((line) => fitted(line, LINE_LENGTH));
+  const lines = [...(isLong ? [title] : []), ...details].map((line) => fitted(line, LINE_LENGTH));
   const half = lines.join('\n').length > SECTION_LENGTH ? Math.floor(SECTION_LENGTH / (LINE_LENGTH + 1)) : lines.length;
   const sections = [lines.slice(0, half), lines.slice(half, 2 * half)].filter(({ length }) => length > 0);
   const pprof = pprofUrl ? ` · ${code(`go tool pprof '${pprofUrl}'`, SECTION_LENGTH / 2)}` : '';
   return {
-    text: fitted(`${title}. ${regression.details[0]}`, 2 * LINE_LENGTH),
+    text: fitted(`${title}. ${details[0]}`, 2 * LINE_LENGTH),
     blocks: [
       { type: 'header', text: plain(fitted(title, HEADER_LENGTH)) },
       ...sections.map((section): KnownBlock => ({ type: 'section', text: plain(section.join('\n')) })),
-      markup(`<${escaped(pageUrl)}|Open the finding>${pprof}`),
+      markup(`<${escaped(pageUrl)}|Open the ${regression ? 'finding' : 'workload'}>${pprof}`),
     ],
   };
 }
 
-function digest(messages: readonly Message[]): { text: string; blocks: KnownBlock[] } {
+/** Kills that no finding explains come first. */
+const byUrgency = ({ regression: a }: Message, { regression: b }: Message): number =>
+  a && b ? worstFirst(a, b) : Number(Boolean(a)) - Number(Boolean(b));
+
+function digest(messages: readonly Message[], note = ''): { text: string; blocks: KnownBlock[] } {
   const counts = [...groupBy(messages, ({ kind }) => kind)].map(([kind, ofKind]) => COUNTED[kind](ofKind.length));
-  const text = `Tidemark: ${listOf(counts)}`;
-  const sorted = messages.toSorted((a, b) => worstFirst(a.regression, b.regression));
-  const lines = sorted.slice(0, DIGEST_LINES).map(({ title, regression, pageUrl }) => {
-    const line = `${title}, at ${shortName(regression.callSite.function)}. ${regression.details[0]}`;
+  const text = `Tidemark: ${listOf(counts)}${note}`;
+  const sorted = messages.toSorted(byUrgency);
+  const lines = sorted.slice(0, DIGEST_LINES).map(({ title, details, regression, pageUrl }) => {
+    const line = regression
+      ? `${title}, at ${shortName(regression.callSite.function)}. ${details[0]}`
+      : `${title}. ${details.at(-1)}`;
     return markup(`<${escaped(pageUrl)}|Open> ${code(line, DIGEST_LINE_LENGTH)}`);
   });
-  const others = sorted.slice(DIGEST_LINES).map(({ regression }) => regression.workload);
+  const others = sorted.slice(DIGEST_LINES).map(({ regression, killed }) => (regression ?? killed?.kill)?.workload);
   if (others.length > 0) {
     const listUrl = escaped(sorted[0].pageUrl.split('#')[0]);
     lines.push(
@@ -76,5 +84,9 @@ export const slack: Channel = {
   post: ({ url }, messages) => ({
     url,
     body: JSON.stringify({ ...(messages.length === 1 ? single(messages[0]) : digest(messages)), mrkdwn: false }),
+  }),
+  postDigest: ({ url }, messages) => ({
+    url,
+    body: JSON.stringify({ ...digest(messages, ', not confirmed (daily digest)'), mrkdwn: false }),
   }),
 };

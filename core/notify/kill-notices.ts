@@ -1,0 +1,57 @@
+// Each loop of kills is told to a route once: with news of a finding that is going there anyway, or else by itself.
+import { fleetKey } from '../detect/fleet.ts';
+import type { KillNews } from '../diagnose/words/kill.ts';
+import { type Ledger, muteOf } from '../findings/ledger.ts';
+import type { Loop } from '../findings/loops.ts';
+import { DAY_MS, rfc3339 } from '../time.ts';
+import type { FindingNotice, Notice } from './notices.ts';
+import type { Audience } from './routing.ts';
+
+/** Nobody can act on a loop that ended longer ago than this. */
+const NEWS_MS = DAY_MS;
+
+/** Marks loops as told, and returns `news` with them added. Kills before `inheritedToMs` are no news. */
+export function tellKills<Kept extends Ledger>(
+  { ledger, notices: news }: { ledger: Kept; notices: readonly FindingNotice[] },
+  audience: Audience,
+  nowMs: number,
+  inheritedToMs = 0,
+): { ledger: Kept; notices: Notice[] } {
+  const ofFindings = news.map((notice) => ({ ...notice }));
+  const alone: Notice[] = [];
+  const tellOf = (loop: Loop): Loop => {
+    if (isMuted(ledger, loop, nowMs)) return loop;
+    const killed: KillNews = { kill: loop.latest, count: loop.count, since: rfc3339(loop.fromMs) };
+    const isNews = loop.toMs >= Math.max(inheritedToMs, nowMs - NEWS_MS);
+    const told = [...loop.told];
+    for (const route of audience({ ...loop.latest, told: [] }).filter((name) => !told.includes(name))) {
+      const open = ofFindings.filter(
+        ({ regression, ...notice }) =>
+          notice.route === route &&
+          notice.kind !== 'withdrawn' &&
+          !notice.killed &&
+          fleetKey(regression) === loop.fleet,
+      );
+      const carrier = open.find(({ regression }) => regression.restartsAtLimit > 0) ?? (isNews ? open[0] : undefined);
+      if (carrier) carrier.killed = killed;
+      else if (isNews) alone.push({ route, kind: 'killed', isNearOom: true, killed });
+      else continue;
+      told.push(route);
+    }
+    return { ...loop, told };
+  };
+  // The latest loop has the first claim on a finding's message.
+  const loops = ledger.loops?.toReversed().map(tellOf).reverse();
+  return { ledger: { ...ledger, loops }, notices: [...ofFindings, ...alone.reverse()] };
+}
+
+/** Whoever has muted a leak does not want to hear of the kills that it is blamed for. */
+const isMuted = (ledger: Ledger, { fleet }: Loop, nowMs: number): boolean =>
+  muteOf(ledger, undefined, nowMs) !== undefined ||
+  ledger.findings.some(
+    ({ state, diagnosis }) =>
+      state === 'leak' &&
+      diagnosis.restartsAtLimit > 0 &&
+      fleetKey(diagnosis) === fleet &&
+      muteOf(ledger, diagnosis.id, nowMs) !== undefined,
+  );

@@ -1,0 +1,15 @@
+import type { DigestRecord } from '../core/notify/digest.ts';
+import type { Runtime } from '../core/runtime.ts';
+import { Documents, type WorkloadDocument } from './documents.ts';
+import type { ObjectStore } from './objects/object-store.ts';
+
+export const DIGESTS = 'digests/';
+
+/** A digest covers all of a tenant's workloads, so it has one document, under the empty workload. */
+export interface Digests extends WorkloadDocument {
+  /** By the route's name. */
+  routes: Record<string, DigestRecord>;
+}
+
+export const digestDocuments = (store: ObjectStore, runtime: Runtime): Documents<Digests> =>
+  new Documents<Digests>(store, runtime, 'digests', DIGESTS, (ref) => ({ ...ref, revision: 0, routes: {} }));
