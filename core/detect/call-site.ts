@@ -2,7 +2,7 @@ import { bestOf, sumOf } from '../statistics.ts';
 import type { Group } from './groups.ts';
 import { POLICY } from './policy.ts';
 import type { Shape } from './shape.ts';
-import type { Call, Stack } from './stacks.ts';
+import { type Call, namingCall, type Stack } from './stacks.ts';
 import type { Table } from './table.ts';
 import { rowGainOf } from './trend.ts';
 
@@ -102,4 +102,36 @@ function librariesOf(stacks: readonly Stack[]): string[] {
         .map((call) => call.package),
     ),
   ];
+}
+
+/** Whether a call is generated, or only hands an outgoing call on to the next transport. */
+const isStub = (calls: readonly Call[], at: number): boolean =>
+  Boolean(calls[at].isGenerated || (calls[at].passesCall && calls[at - 1]?.passesCall));
+
+/** The calls from `from` upwards that belong to one request. Above them are routers and middleware. */
+export function withinRequest(calls: readonly Call[], from: number): Call[] {
+  // A handler's own method passes requests too, so it is the last that counts.
+  const end = calls.findIndex((call, at) => at > from && call.passesRequest);
+  return calls.slice(from, end < 0 ? undefined : end + Number(calls[end].origin === 'own'));
+}
+
+/** Where a person would look, given the call at which a stack grows. No verdict and no id depends on it. */
+export function placeToLook(stack: Stack, call: Call, isHeap: boolean): Call {
+  const { calls } = stack;
+  const at = calls.findIndex(({ name }) => name === call.name);
+  if (at < 0) return call;
+  const above = withinRequest(calls, at).filter((one, step) => !one.isEntry && !isStub(calls, at + step));
+  if (call.origin === 'standard') return isHeap ? belowRoot(stack, call) : call;
+  // A library that serves the request stands in for the program: the libraries that it calls only do as they are told.
+  const isServed = call.origin === 'dependency' && calls.some((one, index) => index > at && one.passesRequest);
+  const handler = isServed ? above.findLast(({ origin }) => origin === 'dependency') : undefined;
+  const isApt = ({ origin, library }: Call): boolean =>
+    origin === call.origin && (!handler || library?.name === handler.library?.name);
+  return (call.isEntry ? undefined : above.find(isApt)) ?? calls[at];
+}
+
+/** A thread's root says nothing of memory. The innermost call in its package says what the thread was doing. */
+function belowRoot(stack: Stack, root: Call): Call {
+  const inner = stack.calls.find((call) => call.package === root.package && call.name !== root.name);
+  return inner ?? namingCall(stack);
 }

@@ -1,15 +1,17 @@
 // Puts the judged sites of one bug in the terms that the rest of the service uses.
 import { groupBy } from '../collections.ts';
 import { versionOf } from '../history/running.ts';
+import { describeFrame } from '../runtimes/runtimes.ts';
 import { bestOf, sumOf } from '../statistics.ts';
 import { HOUR_MS } from '../time.ts';
+import { placeToLook } from './call-site.ts';
 import type { Fleet } from './fleet.ts';
 import type { GrowingProcess, GrowingStack, Growth, Judged, Rates } from './growth.ts';
 import { POLICY } from './policy.ts';
 import { indexAt, lowestSince } from './series.ts';
 import { strengthOf, turnsOver } from './shape.ts';
 import { rowsOf, type Site } from './sites.ts';
-import type { Stack } from './stacks.ts';
+import type { Call, Stack } from './stacks.ts';
 import { isHeap, isTasks, type Table } from './table.ts';
 import { rowGainOf, type Trend } from './trend.ts';
 
@@ -31,21 +33,24 @@ export function describeGrowth(processes: GrowingProcess[], fleet: Fleet): Omit<
   const aptness = ({ stack, type, call, libraries }: Site): number => {
     if (isTasks(type)) return stack.own >= 0 ? 6 : call.origin === 'dependency' ? 5 : 3;
     if (stack.own < 0) return Number(call.origin !== 'runtime');
-    return libraries.some((name) => stuckIn.includes(name)) ? 4 : 2;
+    return libraries.some((name) => stuckIn.includes(name)) ? 4 : call.isGenerated ? 1.5 : 2;
   };
   const mostApt = aptness(bestOf(sites, aptness));
   const [named] = leadersOf(
     sites.filter((site) => aptness(site) === mostApt),
     strengths,
   );
-  const { call } = sites.every(({ type }) => isHeap(type)) && leading.call.origin === 'dependency' ? leading : named;
+  const shown = sites.every(({ type }) => isHeap(type)) && leading.call.origin === 'dependency' ? leading : named;
+  const call = placeToLook(shown.stack, shown.call, isHeap(shown.type));
   const stacks = ownFirst([...bySite].flatMap(([site, seen]) => stacksOf(site, seen, processes.length, fleet)));
   // The site may have been found in an older build, with other lines and closure numbers.
   const current = stacks.flatMap(({ stack }) => stack.calls.find(({ name }) => name === call.name) ?? []);
   return {
     fleet,
     identity: leading.identity,
-    aliases: [...new Set(sites.flatMap(({ identity, call }) => [identity, call.name]))].sort(),
+    aliases: [
+      ...new Set(sites.flatMap(({ identity, call, stack }) => [identity, call.name, ...formerNamesOf(stack)])),
+    ].sort(),
     callSite: (current[0] ?? call).frame,
     leadingType: leading.type,
     stacks,
@@ -127,4 +132,14 @@ function stacksOf(site: Site, seen: readonly Judged[], processCount: number, fle
   const perHour = (sumOf(trends, perMsOf) * HOUR_MS) / processCount;
   const total = sumOf([...gains.values()], Number);
   return [...gains].map(([stack, gain]) => ({ sampleType: site.type, stack, growthPerHour: (perHour * gain) / total }));
+}
+
+const countedAsOwn = ({ frame }: Call): boolean =>
+  Boolean(frame.file || frame.function.includes('.')) && describeFrame(frame).origin === 'own';
+
+/** A stored finding may be named after a wrapper or, where frames have no files, after the root of its stack. */
+export function formerNamesOf({ calls, own }: Stack): string[] {
+  const root = own < 0 ? undefined : calls.findLast(({ origin }) => origin !== 'runtime');
+  const former = calls.find(countedAsOwn) ?? root;
+  return former && former !== calls[own] ? [former.name] : [];
 }

@@ -1,13 +1,8 @@
 import { obtain } from '../collections.ts';
-import type { FunctionFacts, LanguageRuntime } from '../runtimes/language-runtime.ts';
-import { runtimeOf } from '../runtimes/runtimes.ts';
+import { type Call, callOf, withBuiltIns } from '../runtimes/runtimes.ts';
 import { type Frame, frameAt, ROOT, type Symbols } from '../symbols.ts';
 
-/** A frame, with what its runtime knows of it. */
-export interface Call extends FunctionFacts {
-  frame: Frame;
-  runtime: LanguageRuntime;
-}
+export type { Call };
 
 /** A stack in terms that hold no number of a symbol table, and so can be kept between histories. */
 export interface Stack {
@@ -20,12 +15,8 @@ export interface Stack {
 /** Stands for a stack that has no frames. */
 const UNKNOWN: Frame = { function: '(unknown)' };
 
-function callOf(frame: Frame): Call {
-  const runtime = runtimeOf(frame);
-  return { ...runtime.describe(frame), runtime, frame };
-}
-
-function stackOfCalls(calls: Call[]): Stack {
+function stackOfCalls(described: Call[]): Stack {
+  const calls = withBuiltIns(described);
   const own = calls.findIndex(({ origin }) => origin === 'own');
   // A `main` that only starts a library says nothing of the library's memory.
   const isLauncher = own > 0 && calls[own].isEntry && calls[own - 1].origin === 'dependency';

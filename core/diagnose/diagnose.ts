@@ -6,8 +6,10 @@ import type { JudgedType } from '../detect/table.ts';
 import type { ProcessHistory } from '../history/history.ts';
 import { versionOf } from '../history/running.ts';
 import type { Amounts, Diagnosis } from '../model/regression.ts';
+import { describeFrame } from '../runtimes/runtimes.ts';
 import { bestOf, meanOf, mostOf } from '../statistics.ts';
 import { HOUR_MS, rfc3339 } from '../time.ts';
+import { sharingCallersOf } from './callers.ts';
 import { patternOf } from './cause.ts';
 import { cpuOf } from './cpu.ts';
 import { holderOf } from './holder.ts';
@@ -48,6 +50,8 @@ export function diagnose(
     confidence,
     reason,
     callSite,
+    library: describeFrame(callSite).library,
+    callers: sharingCallersOf(growth),
     sampleType: leadingType,
     growthPerHour,
     evidence: stacks.map(({ sampleType, stack, growthPerHour }) => ({

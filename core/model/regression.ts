@@ -80,6 +80,15 @@ const Diagnosis = Type.Object({
   ),
   reason: Type.Optional(Type.String({ description: 'The rule that confirmed the leak, such as `limit-near`.' })),
   callSite: Frame,
+  library: Type.Optional(
+    Type.Object(
+      { name: Type.String(), version: Type.Optional(Type.String()) },
+      { description: 'The dependency that the call site is in.' },
+    ),
+  ),
+  callers: Type.Optional(
+    Type.Array(Frame, { description: 'Two or more callers of the call site that share the growth, largest first.' }),
+  ),
   sampleType: Type.String({ description: 'The one that shows the growth best, and the unit of `instances`.' }),
   growthPerHour: Amounts('For one growing instance.'),
   evidence: Type.Array(

@@ -4,6 +4,11 @@ import type { Pattern } from './pattern.ts';
 /** Whose code a frame is. `runtime` is the allocator, the scheduler or the engine, and `standard` ships with it. */
 export type Origin = 'runtime' | 'standard' | 'dependency' | 'own';
 
+export interface Library {
+  name: string;
+  version?: string;
+}
+
 /** What a runtime can tell of a function from its name and file. */
 export interface FunctionFacts {
   /** The same in every build. */
@@ -11,12 +16,20 @@ export interface FunctionFacts {
   origin: Origin;
   /** The unit that the function is built in, such as an import path or a file. */
   package: string;
+  /** For a dependency, as far as its path tells. */
+  library?: Library;
+  /** A tool wrote it, so a fault lies with its caller. */
+  isGenerated?: boolean;
+  /** The profile gives only its address. */
+  isUnnamed?: boolean;
   /** It starts the program. */
   isEntry?: boolean;
   /** Everything allocates through it, so it says nothing of a stack. */
   isHelper?: boolean;
   /** It hands a request on to whichever handler comes next. */
   passesRequest?: boolean;
+  /** It is a link in a client's chain of transports or interceptors. */
+  passesCall?: boolean;
   /** It adds to a map, a list or a queue. */
   addsToContainer?: boolean;
   /** For a closure, the `name` of the function around it. */
@@ -26,6 +39,7 @@ export interface FunctionFacts {
 /** All that differs between runtimes. A new one is a file beside this one and a name in runtimes.ts. */
 export interface LanguageRuntime {
   name: string;
+  /** Must be false when in doubt. A frame with no file, among frames of this runtime that have one, counts as built in. */
   recognises(frame: Frame): boolean;
   describe(frame: Frame): FunctionFacts;
   /** The heap sampler's mean interval, for profiles that do not state theirs. */

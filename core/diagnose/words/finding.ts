@@ -15,12 +15,15 @@ import {
   someOf,
 } from '../../model/phrases.ts';
 import type { Diagnosis, Regression } from '../../model/regression.ts';
+import { describeFrame } from '../../runtimes/runtimes.ts';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../time.ts';
 
 /** Rates closer than this are given as one. */
 const UNEVEN_FACTOR = 1.35;
 const OUTSIDE_HEAP =
   'The resident size grows while the profiled heap does not, so there is no call site: look at native code, buffers and mapped files.';
+const UNNAMED =
+  'The profile has addresses and no names. Run `pprof -proto BINARY PROFILE` with an unstripped copy of the same build, and send what it writes.';
 const HUGE_OBJECT_BYTES = 256 * 1024;
 const SMALL_OBJECT_BYTES = 4 * 1024;
 /** A forecast is no finer than this. */
@@ -36,7 +39,7 @@ export function worded<Facts extends Diagnosis>(
   const history = `${rate(facts)}, ${since(facts)}`;
   const isOutside = facts.sampleType === 'resident_space';
   const outlook = staleSince ? `no profiles have come since ${moment(staleSince)}` : timeLeft(facts, nowMs);
-  const site = shortName(callSite.function);
+  const site = shortName(callSite.function) + inLibrary(facts);
   const cause = likelyCause && `likely cause: ${likelyCause.cause}`;
   const summary = isFixed
     ? [`${headline(facts)}: ${fixEvidence(facts)}.`, `It leaked at ${site}: ${history}.`]
@@ -52,7 +55,7 @@ export function worded<Facts extends Diagnosis>(
       verdict === 'watching' && 'It may yet level off.',
       isSuspected(facts) && 'It has the shape of a leak, but so has a cache that is still filling.',
     ]),
-    isOutside ? OUTSIDE_HEAP : `Call site: ${located(callSite)}.`,
+    isOutside ? OUTSIDE_HEAP : callSiteLine(facts),
     together(facts),
     joined([sentence(pace(facts)), sentence(objects(facts))]),
     cpu(facts),
@@ -149,6 +152,18 @@ function fixEvidence({ fix }: Diagnosis): string {
   const who = fix.instanceCount === 1 ? '1 instance has' : `${amount(fix.instanceCount)} instances have`;
   const span = `${fix.instanceCount === 1 ? '' : 'up to '}${duration(fix.levelHours * HOUR_MS)}`;
   return `${who} run it for ${span} without the growth`;
+}
+
+const inLibrary = ({ library }: Diagnosis): string => (library ? ` in ${joined([library.name, library.version])}` : '');
+
+function callSiteLine(facts: Diagnosis): string {
+  const { callSite, callers } = facts;
+  const names = callers?.map((caller) => located(caller, shortName(caller.function)));
+  return joined([
+    `Call site: ${located(callSite)}${inLibrary(facts)}.`,
+    names && `It leaks when called from ${listOf(names)}.`,
+    describeFrame(callSite).isUnnamed && UNNAMED,
+  ]);
 }
 
 function together({ growingTogether }: Diagnosis): string {
