@@ -231,11 +231,11 @@ export const VERDICT_RULES: Rule<Evidence>[] = [
     measures: 'How far the load has risen without a break, where the site may hold one thing for each client',
     unit: 'factor',
     value: ({ trend, lastedMs }) =>
-      lastedMs < POLICY.dayMs && (isTasks(trend.type) || trend.turnover > POLICY.turnover / 2)
+      lastedMs < POLICY.dayMs && (isTasks(trend.type) || trend.turnover > POLICY.turnover / 2 || !isClear(trend))
         ? trend.loadRise
         : undefined,
     decidesWhen: 'from',
-    threshold: ({ trend }) => (trend.keeps ? POLICY.morningRise : POLICY.dailySwing),
+    threshold: ({ trend }) => (trend.keeps && isClear(trend) ? POLICY.morningRise : POLICY.dailySwing),
     outcome: 'watching',
   },
   {
