@@ -92,16 +92,24 @@ export const HEALTHY: Scenario[] = [
     sites: [cache(({ work }) => Math.min(60, 50 * work()), 2)],
   })),
   healthy('weekly traffic', () => ({ ...WEEK, load: (hours) => weekly(hours + 130), sites: sessions(40, 1.5) })),
-  healthy('traffic that grows all week', () => ({
-    ...WEEK,
-    load: (hours) => daily(hours) * (1 + hours / 100),
-    sites: sessions(40, 1.5),
-  })),
-  healthy('nightly batch with daily deploys', () => ({
-    ...WEEK,
-    stints: fleet(1, 168, deploys(41, 168)),
-    sites: [cache(({ hours, work }) => 5 * work(hours % 24))],
-  })),
+  healthy(
+    'traffic that grows all week',
+    () => ({
+      ...WEEK,
+      load: (hours) => daily(hours) * (1 + hours / 100),
+      sites: sessions(40, 1.5),
+    }),
+    24,
+  ),
+  healthy(
+    'nightly batch with daily deploys',
+    () => ({
+      ...WEEK,
+      stints: fleet(1, 168, deploys(41, 168)),
+      sites: [cache(({ hours, work }) => 5 * work(hours % 24))],
+    }),
+    24,
+  ),
   healthy(
     'cache with a lifetime of a day',
     () => ({

@@ -27,7 +27,8 @@ export function outcomeOf(scenario: Scenario, seed: number): string[] {
   for (let check = 1; check <= CHECKS; check++) {
     const hours = (simulation.model.hours * check) / CHECKS;
     ({ growths } = detect(recorder.historyAt(hours), { memo }));
-    const wrong = growths.filter((growth) => growth.verdict === 'leak' && hours >= settledHours && !isTrue(growth));
+    const isDue = ({ confidence }: Growth): boolean => hours >= settledHours || confidence === 'confirmed';
+    const wrong = growths.filter((growth) => growth.verdict === 'leak' && isDue(growth) && !isTrue(growth));
     for (const { callSite } of wrong) faults.add(`blamed ${callSite.function} at ${hours.toFixed(1)} h`);
   }
   const found = growths.filter((growth) => growth.verdict === verdict).map(({ callSite }) => callSite.function);

@@ -10,7 +10,7 @@ export interface Scenario {
   verdict?: 'fixed';
   /** The only instances that may be named; any by default. */
   instances?: number[];
-  /** Before this, a warm-up or a first cycle may be taken for a leak. */
+  /** Before this, a warm-up or a first cycle may be suspected. It is never confirmed. */
   settledHours?: number;
   model(random: Random): Partial<WorkloadModel> & Pick<WorkloadModel, 'sites'>;
 }

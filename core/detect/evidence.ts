@@ -9,7 +9,7 @@ import { mirroredGain, mirroredLoss } from './load.ts';
 import { bytesOf, footprintOf, limitBytesOf, usedBytesOf } from './memory.ts';
 import { POLICY } from './policy.ts';
 import { type Curve, indexAt, lastOf, lowestSince, meanOver, quartersOf } from './series.ts';
-import { turnsOver } from './shape.ts';
+import { strengthOf, turnsOver } from './shape.ts';
 import type { Site } from './sites.ts';
 import { isHeap } from './table.ts';
 import { lastedMsOf, stayedFlat, type Trend } from './trend.ts';
@@ -67,6 +67,9 @@ function killShareOf({ process, type, final, isSteady }: Trend, fleet: Fleet): n
   const kill = fleet.kills.get(process);
   if (!kill || final.gain < final.noise) return undefined;
   const runtime = fleet.runtimeOf(process);
+  // A heap that was far from the limit did not kill its process.
+  const limitBytes = limitBytesOf(process, fleet.memoryLimitBytes) ?? 0;
+  if (kill.sign === 'reported' && kill.usedBytes < POLICY.causeShare * limitBytes) return undefined;
   const bytes = bytesOf(type, final.gain, runtime);
   if (!isSteady && bytes < POLICY.blamedShare * kill.usedBytes) return undefined;
   const grownBytes = usedBytesOf(process, runtime, finalGainOf);
@@ -113,7 +116,9 @@ function largestLevelOf(site: Site, trend: Trend, fleet: Fleet): Trend | undefin
       other.gain >= other.noise &&
       Math.abs(other.untilMs - fromMs) <= (other.untilMs - other.fromMs) / 4;
     const pace = loadRatioOf(other.process, process, other.process.toMs - other.secondHalf.spanMs, fromMs, untilMs);
-    return !isHandedOver && stayedFlat(other, perMs * Math.min(1, pace || 1), longestPauseMs) === true;
+    const isFlat = stayedFlat(other, perMs * Math.min(1, pace || 1), longestPauseMs);
+    // Growth too weak to be seen as flat elsewhere is within the site's size if the site comes and goes there.
+    return !isHandedOver && (isFlat ?? (strengthOf(trend) < POLICY.clearStrength && !other.keeps));
   };
   return fleet.largestSettled(site).find(isLevel);
 }
@@ -146,8 +151,14 @@ export function roomShareOf(growing: readonly Evidence[], fleet: Fleet): number 
   const limitBytes = limitBytesOf(process, fleet.memoryLimitBytes);
   if (!limitBytes || !process.totals.inuse_space) return undefined;
   const runtime = fleet.runtimeOf(process);
-  // A site that never frees has leaked all that it holds, though profiles began late.
-  const takenOf = ({ trend }: Evidence): number => (trend.keeps ? trend.level : trend.level - trend.base);
+  const fromMs = Math.min(...growing.map(({ trend }) => trend.fromMs));
+  const grownBytes = usedBytesOf(process, runtime, (series) => lowestSince(series, toMs) - lowestSince(series, fromMs));
+  // A process that something else has filled leaves no room for any growth, which does not make that growth its cause.
+  if (sumOf(growing, ({ trend }) => bytesOf(trend.type, trend.gain, runtime)) < POLICY.causeShare * grownBytes)
+    return undefined;
+  // A site that has long freed nothing has leaked all that it holds, though profiles began late.
+  const takenOf = ({ trend: { keeps, type, level, base }, lastedMs }: Evidence): number =>
+    keeps && type !== 'resident_space' && lastedMs >= POLICY.waitMs ? level : level - base;
   const shareWith = (headroom: number): number | undefined => {
     const taken = sumOf(growing, (one) => bytesOf(one.trend.type, takenOf(one), runtime, headroom));
     const used = usedBytesOf(

@@ -52,8 +52,10 @@ export const POLICY = {
   quietShare: 1 / 4,
   /** A line gains half in its second half. From this share on, growth counts as straight. */
   straightShare: 0.4,
-  /** A cache that fills ever more slowly gains less than this in its second half. Leaks under waves gain more. */
-  bentShare: 0.27,
+  /** A cache that fills ever more slowly gains less than this in its second half. */
+  bentShare: 0.34,
+  /** Where the load is unknown, a lull can bend a leak this far. */
+  bentShareUnderWaves: 0.27,
   /** A line gains a quarter in its first quarter. With less than this, the growth began later. */
   openingShare: 1 / 8,
   /** Growth that follows faster growth may be the tail of a curve, until it has run for this share of the process's life. */
@@ -101,6 +103,8 @@ export const POLICY = {
   urgentRoomShare: 0.7,
   /** Growth is not to blame for a full process unless it has taken this share of it. */
   blamedShare: 0.1,
+  /** Nor unless it is this share of all that grew in the process at the time. */
+  causeShare: 0.4,
   /** Between hours-long stretches, load that follows the day differs by at least this factor. */
   dailySwing: 1.3,
   /** A process is killed between two profiles, so its last one shows only about this share of the limit. */

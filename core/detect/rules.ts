@@ -7,7 +7,7 @@ import { isTasks } from './table.ts';
 
 /** With few samples a straight line may well look bent. */
 const straightShareOf = ({ shareDeviation }: Shape): number =>
-  Math.max(POLICY.bentShare, Math.min(POLICY.straightShare, 1 / 2 - 1.5 * shareDeviation));
+  Math.max(POLICY.bentShareUnderWaves, Math.min(POLICY.straightShare, 1 / 2 - 1.5 * shareDeviation));
 
 const isClear = (shape: Shape): boolean => strengthOf(shape) >= POLICY.clearStrength;
 
@@ -68,7 +68,11 @@ export const SHAPE_RULES: Rule<Shape>[] = [
     unit: 'share',
     value: ({ lateShare }) => lateShare,
     decidesWhen: 'below',
-    threshold: (shape) => (isClear(shape) ? POLICY.bentShare : straightShareOf(shape)),
+    threshold: (shape) =>
+      Math.min(
+        straightShareOf(shape),
+        isClear(shape) ? POLICY[shape.isLoadKnown ? 'bentShare' : 'bentShareUnderWaves'] : 1,
+      ),
     outcome: 'dismissed',
   },
   {
@@ -100,7 +104,7 @@ const KILLED: Rule<Evidence> = {
   unit: 'share',
   value: ({ killShare }) => killShare,
   decidesWhen: 'from',
-  threshold: () => 1 - POLICY.explainedShare,
+  threshold: () => POLICY.causeShare,
   outcome: 'confirmed',
 };
 

@@ -30,6 +30,7 @@ export interface Shape {
   /** The gain in the second half, and its standard deviation had the site been steady by then. */
   lateGain: number;
   lateDeviation: number;
+  isLoadKnown: boolean;
   /** The standard deviation of such a share, by the number of samples. */
   shareDeviation: number;
   /** The gain in the last quarter, and what a line would have gained there under the same load. */
@@ -128,6 +129,13 @@ export class Floor {
     return { timesMs: timesMs.slice(0, trough + 1), values: floorOf(values, trough) };
   }
 
+  /** Waves that come more than once in the window are compared trough to trough, in parts long enough to hold one. */
+  private swingOf(spanMs: number, freedSince: number): number {
+    const partMs = spanMs / POLICY.troughParts;
+    const swing = troughFallOf(this.calm, partMs);
+    return swing > 0 && freedSince >= 2 * swing ? Math.min(swing, troughFallOf(this.calm, 2 * partMs)) : swing;
+  }
+
   private shapeOf(floor: Curve, fromMs: number, heldMs: number): Shape {
     const { grain, freed } = this;
     const { timesMs } = this.curve;
@@ -166,13 +174,14 @@ export class Floor {
       gain,
       deviation,
       noise: Math.max(noiseOf(grain, base + gain / 2, lastOf(freed)), this.garbageNoise),
-      swing: freedSince + lastOf(freed) > 0 ? troughFallOf(this.calm, (toMs - fromMs) / POLICY.troughParts) : 0,
+      swing: lastOf(freed) > 0 ? this.swingOf(toMs - fromMs, freedSince) : 0,
       turnover: gain > 0 ? freedSince / gain : 0,
       keeps,
       openingShare: gainBy(1 / 4) / gain,
       lateShare: Math.min(1, (1 - gainBy(1 / 2) / gain) / latePace),
       lateGain: gain - gainBy(1 / 2),
       lateDeviation: deviationOf(grain, base + gain, lastOf(freed)),
+      isLoadKnown: this.load.timesMs.length > 0,
       shareDeviation: Math.sqrt(grain.unit / gain) / 2,
       recentGain: gain - gainBy(3 / 4),
       expectedRecentGain,
