@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import Type from 'typebox';
 import { assess } from '../../core/diagnose/assess.ts';
+import { explain } from '../../core/diagnose/explain.ts';
 import { worstFirst } from '../../core/diagnose/urgency.ts';
 import { Refusal } from '../../core/errors.ts';
 import { type Finding, type Ledger, listedIn, regressionOf } from '../../core/findings/ledger.ts';
@@ -32,6 +33,7 @@ const schema = {
   querystring: Type.Object({
     workload: Type.Optional(Workload),
     ...SelectionParameters,
+    explain: Type.Optional(Type.Boolean({ description: "Adds the detector's trace. It needs `workload`." })),
     limit: Type.Optional(Type.Integer({ minimum: 1, maximum: PAGE_LENGTH, default: PAGE_LENGTH })),
     cursor: Type.Optional(Type.String({ pattern: '^[0-9]{1,9}$', description: 'The `next` of the page before.' })),
   }),
@@ -126,8 +128,10 @@ export function regressionRoutes(app: App, { storage, runtime }: ApiContext, vie
       const findings = dated.findings.map(({ diagnosis }) => diagnosis);
       const lastProfileMs = selection && Number.isFinite(toMs) && toMs < selection.fromMs ? toMs : undefined;
       const assessment = assess(examination, findings.sort(worstFirst), lastProfileMs);
-      return { ...pageOf([dated], query), assessment, ...damagedOf(view) };
+      const explanation = query.explain ? explain(examination, findings) : undefined;
+      return { ...pageOf([dated], query), assessment, explanation, ...damagedOf(view) };
     }
+    if (query.explain) throw new Refusal('invalid', '"explain" is for one workload at a time. Add "workload".');
     if (!selection) return sendGzipped(reply.type('application/json; charset=utf-8'), await currentPage(tenant, query));
     const judged = await judgeAll(tenant, selection);
     return { ...pageOf(judged.ledgers, query), ...damagedOf(judged) };

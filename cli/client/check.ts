@@ -24,6 +24,7 @@ export interface CheckOptions {
   to?: string;
   wait: string;
   json?: boolean;
+  explain?: boolean;
 }
 
 /** Prints the service's verdict, and resolves to the exit code. */
@@ -35,7 +36,8 @@ export async function check(settings: Settings, options: CheckOptions): Promise<
     throw new Refusal('invalid', `--wait is not a duration: ${JSON.stringify(wait)}. Write it as in 90s or 5m.`);
   }
   await awaitStored(client, waitMs);
-  const verdict = await client.get<RegressionList>('/v1/regressions', { workload, label, from, to });
+  const explain = options.explain ? 'true' : undefined;
+  const verdict = await client.get<RegressionList>('/v1/regressions', { workload, label, from, to, explain });
   console.log(json ? JSON.stringify(verdict, null, 2) : reportOf(verdict).join('\n\n'));
   return exitCodeOf(verdict);
 }

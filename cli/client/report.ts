@@ -1,8 +1,9 @@
 import type { RegressionList } from '../../core/model/assessment.ts';
-import { placeOf } from '../../core/model/phrases.ts';
+import { joined, placeOf } from '../../core/model/phrases.ts';
 import type { Regression } from '../../core/model/regression.ts';
 import { describeFrame } from '../../core/runtimes/runtimes.ts';
 import type { Frame } from '../../core/symbols.ts';
+import { explanationOf } from './explanation.ts';
 import { plain, styled } from './terminal.ts';
 
 const BLOCKS = '▁▂▃▄▅▆▇█';
@@ -16,20 +17,27 @@ export function exitCodeOf({ assessment, damaged = [] }: RegressionList): number
 }
 
 /** Paragraphs. */
-export function reportOf({ regressions, assessment, damaged = [] }: RegressionList): string[] {
+export function reportOf({ regressions, assessment, explanation, damaged = [] }: RegressionList): string[] {
   const faults = damaged.map(({ key, cause }) => plain(`The verdict leaves out the damaged block ${key}: ${cause}`));
-  return [...regressions.map(findingOf), ...faults, styled('bold', assessment?.summary ?? '')];
+  return [
+    ...regressions.map(findingOf),
+    ...(explanation ? explanationOf(explanation) : []),
+    ...faults,
+    styled('bold', assessment?.summary ?? ''),
+  ];
 }
 
-function findingOf({ verdict, title, details, sparkline, sampleType, evidence, callSite }: Regression): string {
+function findingOf(finding: Regression): string {
+  const { verdict, confidence, title, details, sparkline, sampleType, evidence, callSite } = finding;
+  const label = joined([verdict.toUpperCase(), verdict === 'leak' && confidence && `(${confidence})`]);
   const atSite = evidence.filter(({ stack }) => stack.some((frame) => frame.function === callSite.function));
   const shown = atSite.length > 0 ? atSite : evidence;
   const { stack = [] } = shown.find((growing) => growing.sampleType === sampleType) ?? shown[0] ?? {};
   return [
-    `${styled(COLOURS[verdict], verdict.toUpperCase())}  ${styled('bold', title)}`,
+    `${styled(COLOURS[verdict], label)}  ${styled('bold', title)}`,
     ...(sparkline.length > 0 ? [`  ${styled(COLOURS[verdict], sparklineOf(sparkline))}`] : []),
     ...details.map((line) => `  ${plain(line)}`),
-    ...stackLines(visibleFrames(stack), callSite),
+    ...(sampleType === 'resident_space' ? [] : stackLines(visibleFrames(stack), callSite)),
   ].join('\n');
 }
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { helpFooter, VERDICT_AS_JSON, VERDICT_EXIT_CODES, withInputs } from './options.ts';
+import { helpFooter, VERDICT_AS_JSON, VERDICT_EXIT_CODES, VERDICT_EXPLAINED, withInputs } from './options.ts';
 
 const EXAMPLES = [
   'tidemark analyze profiles/ --memory-limit 512Mi',
@@ -13,6 +13,7 @@ export function analyzeCommand(program: Command): void {
     .description('Look for leaks in profile files, with no server.')
     .option('--workload <name>', "the program's name in the report (default: the path's)")
     .option('--json', VERDICT_AS_JSON)
+    .option('--explain', VERDICT_EXPLAINED)
     .addHelpText('after', helpFooter(EXAMPLES, VERDICT_EXIT_CODES))
     .action(async (paths, options) => {
       const { analyze } = await import('../analyze/analyze.ts');

@@ -1,6 +1,13 @@
 import type { Command } from 'commander';
 import { readSettings } from '../../core/settings/settings.ts';
-import { helpFooter, repeated, SERVICE_ADDRESS, VERDICT_AS_JSON, VERDICT_EXIT_CODES } from './options.ts';
+import {
+  helpFooter,
+  repeated,
+  SERVICE_ADDRESS,
+  VERDICT_AS_JSON,
+  VERDICT_EXIT_CODES,
+  VERDICT_EXPLAINED,
+} from './options.ts';
 
 const EXAMPLES = ['tidemark check --workload checkout', 'tidemark check --workload checkout --label version=$GIT_SHA'];
 
@@ -14,6 +21,7 @@ export function checkCommand(program: Command): void {
     .option('--to <time>', 'judge only the profiles up to this time')
     .option('--wait <duration>', 'the longest to wait for uploads to be stored', '2m')
     .option('--json', VERDICT_AS_JSON)
+    .option('--explain', VERDICT_EXPLAINED)
     .addHelpText('after', helpFooter(EXAMPLES, SERVICE_ADDRESS, VERDICT_EXIT_CODES))
     .action(async (options) => {
       const { check } = await import('../client/check.ts');

@@ -7,6 +7,7 @@ import { memoryLimitBytesOf } from '../../core/settings/setting.ts';
 export const VERDICT_EXIT_CODES = 'Exits 0 for no leak, 1 for a leak, and 2 for an error or no clear answer.';
 export const SERVICE_ADDRESS =
   'The service is at TIDEMARK_URL (http://127.0.0.1:4040), and its token is TIDEMARK_TOKEN.';
+export const VERDICT_EXPLAINED = "add the detector's trace for each site that has grown, dismissed ones included";
 export const VERDICT_AS_JSON = 'print the body of GET /v1/regressions';
 
 /** The parser of an option that may be given several times. */

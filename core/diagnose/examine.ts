@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { detect } from '../detect/detect.ts';
-import type { DetectOptions } from '../detect/growth.ts';
+import type { DetectOptions, Growth } from '../detect/growth.ts';
 import type { History, ProcessHistory } from '../history/history.ts';
 import { cadenceMsOf } from '../history/running.ts';
 import type { Diagnosis } from '../model/regression.ts';
@@ -30,6 +30,7 @@ export interface JudgeOptions extends Omit<DetectOptions, 'rememberedSizeOf'> {
 
 export interface Observed {
   diagnosis: Diagnosis;
+  growth: Growth;
   /** The ids that it would have under each of the detector's names for it. */
   aliasIds: string[];
 }
@@ -77,6 +78,7 @@ export function examine(workload: string, history: History, options: JudgeOption
     const staleSince = staleSinceOf(fleet.processes, nowMs);
     return {
       diagnosis: { id, workload, ...diagnose(subject, growers, claimed), timeLeft, staleSince },
+      growth,
       aliasIds: aliases.map((alias) => findingId(workload, fleet.key, alias)),
     };
   });

@@ -1,4 +1,5 @@
 import Type, { type Static } from 'typebox';
+import { Explanation } from './explanation.ts';
 import { Amounts, Regression, Time } from './regression.ts';
 
 /** The verdict on a workload as a whole. */
@@ -55,6 +56,7 @@ export const DamagedBlocks = Type.Array(Type.Object({ key: Type.String(), cause:
 export const RegressionList = Type.Object({
   regressions: Type.Array(Regression, { description: 'Worst first.' }),
   assessment: Type.Optional(Assessment),
+  explanation: Type.Optional(Explanation),
   next: Type.Optional(Type.String({ description: 'Present when there are more: send it as `cursor`.' })),
   damaged: Type.Optional(DamagedBlocks),
 });
