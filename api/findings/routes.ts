@@ -1,4 +1,5 @@
 import type { Routes } from '../context.ts';
+import { killRoutes } from '../kills/routes.ts';
 import { findingRoutes } from './finding.ts';
 import { memoryLimitRoutes } from './memory-limit.ts';
 import { muteRoutes } from './mutes.ts';
@@ -8,7 +9,8 @@ import { Views } from './views.ts';
 /** They share one cache of histories. */
 const allRoutes: Routes = (app, context) => {
   const views = new Views(context.storage);
-  for (const routes of [regressionRoutes, findingRoutes, muteRoutes, memoryLimitRoutes]) routes(app, context, views);
+  for (const routes of [regressionRoutes, findingRoutes, muteRoutes, memoryLimitRoutes, killRoutes])
+    routes(app, context, views);
 };
 
 export const FINDING_ROUTES: Routes[] = [allRoutes];
