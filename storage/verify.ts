@@ -80,7 +80,8 @@ class Verifier {
     for (const key of ROOT_DOCUMENTS) await this.checkDocument(key, key);
     await this.checkFindings();
     const blocks = (await store.list(BLOCKS)).filter(({ key }) => isBlockKey(key));
-    await this.each([...(await inbox.segments()), ...(await inbox.rejected())], ({ key }) => this.checkSegment(key));
+    await this.each(await inbox.segments(), ({ key }) => this.checkSegment(key, this.pendingPoints));
+    await this.each(await inbox.rejected(), ({ key }) => this.checkSegment(key));
     await this.checkWorkloads(groupBy(blocks, ({ key }) => pathOf(key)));
     return {
       checked: this.checked,
@@ -155,7 +156,7 @@ class Verifier {
     });
   }
 
-  private async checkSegment(key: string): Promise<void> {
+  private async checkSegment(key: string, points?: Set<number>): Promise<void> {
     this.checked.segments++;
     await this.check({ key }, async () => {
       if (key.startsWith(UNREADABLE_FOLDER))
@@ -163,7 +164,7 @@ class Verifier {
       const bytes = await this.storage.store.get(key);
       if (!bytes) return;
       const { whole, damaged } = decodeSegment(bytes, key);
-      for (const { id } of whole.flatMap(({ parts }) => parts)) this.pendingPoints.add(id);
+      for (const { id } of whole.flatMap(({ parts }) => parts)) points?.add(id);
       if (damaged.length > 0) throw new DamagedObject(`the upload ${damaged[0].id} fails its checksum`);
     });
   }

@@ -4,9 +4,10 @@ import { expect, test } from 'vitest';
 import { DAY_MS, HOUR_MS } from '../../core/time.ts';
 import { makeUpload } from '../../core/upload.ts';
 import { workloadPath } from '../../core/workload.ts';
-import { NEEDS_REPAIR } from '../../storage/inbox.ts';
+import { DAMAGED_IN_STORE, NEEDS_REPAIR } from '../../storage/inbox.ts';
 import { verifyStore } from '../../storage/verify.ts';
 import { commitUploads } from '../../workers/jobs/commit.ts';
+import { packUploads } from '../../workers/jobs/pack-uploads.ts';
 import { repair } from '../../workers/repair/repair.ts';
 import { scratchFolder } from '../support/processes.ts';
 import { HEAP, heapUploads, noonBefore, pprofOf } from '../support/profiles.ts';
@@ -179,6 +180,17 @@ test('an upload that a stalled worker makes wait after a deletion brings nothing
   await service.storage.inbox.hold([{ ...upload, heldAfterMs: 0 }], NEEDS_REPAIR, 'damaged');
   expect(await commitUploads(service.jobs, [upload])).toBeUndefined();
   await expectSound(service, 0);
+});
+
+test('an unlisted block is taken back when its upload was damaged before the round was done again', async () => {
+  const service = await filled();
+  const upload = uploadOf('pprof', BODY);
+  const { blocks } = await packUploads(service.jobs, [upload]);
+  await service.storage.blocks.write(ORDERS, 0, blocks[0].bytes);
+  await service.storage.inbox.reject(upload, DAMAGED_IN_STORE);
+  await service.drain({ upkeep: true });
+  expect((await repair(service.jobs)).mended).toHaveLength(1);
+  expect(await service.get(`/v1/uploads/${upload.id}`)).toMatchObject({ status: 'stored' });
 });
 
 test('repair takes again the rejected uploads that can be read, but never damaged bytes', async () => {
