@@ -14,9 +14,9 @@ const put = (service, path, body) =>
   service.send(path, { method: 'PUT', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) });
 const remove = (store, folder) => rmSync(join(store, folder), { recursive: true });
 
-async function withLeak(env = {}) {
+async function withLeak(env = {}, query = {}) {
   const service = await inProcess(env);
-  await service.upload(heapUploads({ workload: 'orders' }));
+  await service.upload(heapUploads({ workload: 'orders', ...query }));
   await service.drain();
   return service;
 }
@@ -65,7 +65,7 @@ test('an unsent message outlives damaged findings, and a sent one is not sent ag
   });
   onTestFinished(slack.stop);
   const env = { TIDEMARK_SLACK_WEBHOOK_URL: slack.url };
-  const { settings } = await withLeak(env);
+  const { settings } = await withLeak(env, { memoryLimitBytes: 200 * MIB });
   status = 200;
   for (let time = 0; time < 2; time++) {
     damage(settings.store, /^findings.*data/);

@@ -203,7 +203,8 @@ class Run {
     const parts = LEAK.map(({ body }, tick) => ({
       format: 'pprof',
       bytes: body,
-      source: { instance: 'pod-0', labels: {} },
+      // A limit that is near confirms the leak, which then has a message of its own.
+      source: { instance: 'pod-0', labels: {}, memoryLimitBytes: 200 * MIB },
       timeMs: endMs - (LEAK.length - tick) * 120_000,
       total: (28 + tick + ((tick * 7) % 5)) * MIB,
     }));
