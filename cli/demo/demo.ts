@@ -63,8 +63,9 @@ async function show(client: ServiceClient, sent: number): Promise<void> {
     const { regressions } = await client.get<RegressionList>('/v1/regressions', { workload: name, from: 'now-1d' });
     const leaks = regressions.filter(({ verdict }) => verdict === 'leak');
     if (leaks.length === 0) console.log(`ok    ${name}: no leak\n`);
-    for (const { id, summary, callSite } of leaks) {
-      console.log(`LEAK  ${name}: ${callSite.function}\n      ${summary}\n      ${url}/#/findings/${id}\n`);
+    for (const { id, summary, callSite, confidence } of leaks) {
+      const mark = confidence === 'suspected' ? 'LEAK?' : 'LEAK ';
+      console.log(`${mark} ${name}: ${callSite.function}\n      ${summary}\n      ${url}/#/findings/${id}\n`);
     }
   }
   console.log(

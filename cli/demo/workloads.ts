@@ -1,4 +1,4 @@
-// The programs that the demo pretends to watch: two that leak, and two that only look as if they did.
+// The programs that the demo pretends to watch: two that leak, one that may, and two that only look as if they did.
 import { MIB } from '../../core/limits.ts';
 import type { Labels } from '../../core/source.ts';
 
@@ -48,6 +48,12 @@ const RECEIPTS: Site = {
   level: (h) => 2 * MIB + 40 * MIB * h,
 };
 
+const QUERIES: Site = {
+  stack: [`${SHOP}search.(*Suggester).learn`, `${SHOP}search.handleQuery`, ...SERVED],
+  objectBytes: 256,
+  level: (h) => MIB + 6 * MIB * h,
+};
+
 const CACHE: Site = {
   stack: [`${SHOP}images.(*Cache).Add`, `${SHOP}images.handleThumbnail`, ...SERVED],
   objectBytes: 65536,
@@ -81,6 +87,7 @@ export const PROCESSES = [
     replica('gateway', index, UNCLOSED_BODIES, { labels: { role: 'webhook' } }),
   ]),
   replica('gateway', 2, [], { labels: { role: 'audit' } }),
+  replica('search', 0, [QUERIES]),
   replica('thumbnails', 0, [CACHE]),
   replica('ledger', 0, [BATCH]),
 ];

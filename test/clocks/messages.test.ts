@@ -75,12 +75,12 @@ test.each([
   const outcomes = [];
   for (const clock of [RIGHT, aheadMs]) {
     const service = await eagerStage();
-    const uploads = pod(service, clock, { to: 135, heap: leaking(2), memoryLimitBytes: 600 * MIB });
-    await live(service, uploads, [70]);
+    const uploads = pod(service, clock, { to: 185, heap: leaking(2), memoryLimitBytes: 800 * MIB });
+    await live(service, uploads, [115]);
     const [{ timeLeft }] = (await judged(service)).regressions;
     const minutesLeft = (Date.parse(timeLeft.earliest) - service.now()) / MINUTE_MS;
     const titles = [service.titles()];
-    await live(service, uploads, [135], 71);
+    await live(service, uploads, [185], 116);
     outcomes.push({ minutesLeft, titles: [...titles, service.titles()] });
   }
   const [right, wrong] = outcomes;
@@ -91,10 +91,10 @@ test.each([
 
 test("a healthy replica's slow clock is no backfill, and holds no message", async () => {
   const service = await eagerStage();
-  const slow = pod(service, () => -11 * MINUTE_MS, { instance: 'slow', from: 126, to: 136 });
-  const uploads = [pod(service, RIGHT, { to: 135, heap: leaking(2), memoryLimitBytes: 600 * MIB }), slow.slice(0, -1)];
-  await live(service, uploads, [70]);
-  for (const tick of ticksTo(135, 1, 71)) await live(service, uploads, [tick + 0.5], tick);
+  const slow = pod(service, () => -11 * MINUTE_MS, { instance: 'slow', from: 176, to: 186 });
+  const uploads = [pod(service, RIGHT, { to: 185, heap: leaking(2), memoryLimitBytes: 800 * MIB }), slow.slice(0, -1)];
+  await live(service, uploads, [115]);
+  for (const tick of ticksTo(185, 1, 116)) await live(service, uploads, [tick + 0.5], tick);
   for (const round of await plan(service.jobs)) await aggregate(service.jobs, round);
   // As in a busy workload, its next profile is already waiting when the others are judged.
   service.clock.aheadMs += SECOND_MS;

@@ -63,7 +63,7 @@ test.each([
     'no-leak',
     /^No leak in 4 h of heap profiles from 1 instance\. Steady growth of [\d.]+ MiB an hour would have been seen\. .* near the limit of 512 MiB.* 219 MiB from report\.render\.$/,
   ],
-  ['native', 'watching', 'grows by 90 MiB an hour, and the growth is outside the profiled heap'],
+  ['native', 'leak', 'outside the profiled heap'],
   [
     'young',
     'not-enough-data',
@@ -90,11 +90,11 @@ test('a range is judged by itself, under the same id, with or without a workload
 
 test('the list is worst first, and its pages add up to it', async () => {
   const { regressions, next } = await ask();
-  expect(regressions).toMatchObject([{ workload: 'orders' }, { workload: NASTY }]);
-  expect(regressions.map(({ driver }) => driver)).toEqual([undefined, 'load']);
+  expect(regressions).toMatchObject([{ workload: 'orders' }, { workload: 'native' }, { workload: NASTY }]);
+  expect(regressions.map(({ driver }) => driver)).toEqual([undefined, undefined, 'load']);
   expect(next).toBeUndefined();
-  const first = await ask({ limit: 1 });
-  const second = await ask({ limit: 1, cursor: first.next });
+  const first = await ask({ limit: 2 });
+  const second = await ask({ limit: 2, cursor: first.next });
   expect([...first.regressions, ...second.regressions].map(({ id }) => id)).toEqual(regressions.map(({ id }) => id));
   expect(second.next).toBeUndefined();
 });
@@ -116,7 +116,7 @@ test('a finding comes with its instances, restarts, deploys, limit and forecast'
   const killMs = startMs + (LAST + 140) * STEP_MS;
   expect(killMs - forecast.earliest[0]).toSatisfy((earlyMs) => earlyMs > 0 && earlyMs < HOUR_MS);
   expect(forecast.latest[0]).toBeGreaterThan(killMs);
-  expect(history.map(({ kind }) => kind)).toEqual(['found']);
+  expect(history.map(({ kind }) => kind)).toEqual(['suspected']);
   expect(regression.since).toEqual({ onset: at(21), versions: ['2'], cleanVersion: '1' });
 });
 
@@ -135,7 +135,7 @@ test('names stay text in Markdown', async () => {
   const markdown = await (await service.send(`/v1/regressions/${id}/markdown`)).text();
   const [prose, stack] = markdown.split('\n````\n');
   expect(stack).toContain(`${APP}/a.${NASTY}`);
-  expect(prose).toContain('\\<b\\>\\*@\u2060all\\*\\</b\\> \\[a\\](http:\u2060//b) \\`\\`\\` is leaking');
+  expect(prose).toContain('\\<b\\>\\*@\u2060all\\*\\</b\\> \\[a\\](http:\u2060//b) \\`\\`\\` is suspected of leaking');
   expect(prose).not.toMatch(/(?<!\\)[<[`]/);
 });
 

@@ -79,8 +79,8 @@ test('findings that trickle in share a digest once a handful have gone alone', a
   const uploads = Array.from({ length: 8 }, (_, from) =>
     service.process({ workload: `service-${from}`, from, to: 70, heap: leaking() }),
   );
-  await service.play(uploads, 40);
-  for (let tick = 52; hook.messages.length < 8 && tick <= 70; tick++) await service.play(uploads, tick);
+  await service.play(uploads, 30);
+  for (let tick = 38; hook.messages.length < 8 && tick <= 70; tick++) await service.play(uploads, tick);
   expect([hook.messages.length, service.titles().length]).toEqual([8, 5]);
   await service.wait(5 * MINUTE_MS);
   expect(service.titles().slice(5)).toEqual(['Tidemark: 3 suspected leaks']);

@@ -41,9 +41,9 @@ test('a first long warm-up is withdrawn, and remembered after its profiles are o
   const service = await eagerStage();
   const stepMs = 10 * MINUTE_MS;
   const first = service.process({ stepMs, to: 130, heap: leaking(2, 60), ...version('1') });
-  await service.play(first, [58, 130], stepMs);
+  await service.play(first, [58, 126, 130], stepMs);
   expect(service.titles()).toEqual([SUSPECTED, 'Withdrawn: the leak reported in orders']);
-  expect(service.texts()[1]).toMatch(/ended by itself after (9|10)[.\d]* h/);
+  expect(service.texts()[1]).toMatch(/ended by itself at 121 MiB/);
   expect(await listed(service)).toEqual([]);
 
   const from = 20 * 144;

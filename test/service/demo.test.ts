@@ -32,13 +32,14 @@ test("the demo's replicas differ, and its leak comes with a deploy", async () =>
 });
 
 test("the demo finds its leaks, and touches neither the user's store nor their Slack", async () => {
-  expect(demo.server.stdout.match(/^(LEAK|ok) +\w+/gm)).toEqual([
+  expect(demo.server.stdout.match(/^(LEAK\??|ok) +\w+/gm)).toEqual([
     'LEAK  checkout',
     'LEAK  gateway',
     'ok    ledger',
+    'LEAK? search',
     'ok    thumbnails',
   ]);
-  await storedLeaks().toHaveLength(2);
+  await storedLeaks().toMatchObject(['confirmed', 'confirmed', 'suspected'].map((confidence) => ({ confidence })));
   expect(await demo.stop()).toBe(0);
   expect(readdirSync(store)).toEqual([]);
   expect(slack.messages).toEqual([]);

@@ -12,7 +12,7 @@ type Arrivals = Pick<Manifest, 'instances' | 'backfill' | 'arrivedMs' | 'inherit
 
 /** What a manifest says of who has sent when, after these uploads. Blocks keep no times of arrival. */
 export function afterArrivals(before: Arrivals, uploads: readonly Upload[]): Arrivals {
-  const { instances, inheritedToMs = mostOf(instances, lastHeardMsOf) } = before;
+  const { instances, inheritedToMs = mostOf(instances, ({ lastSeenMs }) => lastSeenMs) } = before;
   let { backfill, arrivedMs } = before;
   const byKey = new Map(instances.map((entry) => [instanceKey(entry), entry]));
   // A new instance on a host whose clock is slow has the lag of those before it.
