@@ -100,8 +100,7 @@ test('the kills that a store holds at the upgrade are not told, and the next one
   await service.play([], 5);
   await service.play(old.process({ instance: 'other', from: 6, to: 6 }), 6);
   expect([(await killsOf(service)).length, service.titles()]).toEqual([2, []]);
-  await service.upload(uploads.filter(({ tick }) => tick > 5));
-  await service.play([], 7);
+  await service.play(uploads, 7);
   expect(service.titles()).toEqual(['orders was OOM-killed 3 times']);
 });
 

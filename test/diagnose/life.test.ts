@@ -49,7 +49,7 @@ test('a first long warm-up is withdrawn, and remembered after its profiles are o
   const from = 20 * 144;
   const next = service.process({ stepMs, from, to: from + 58, heap: leaking(2, 60), ...version('2') });
   await service.play(next, from + 58, stepMs);
-  expect(await listed(service)).toMatchObject([{ verdict: 'watching' }]);
+  expect(await listed(service)).toEqual([]);
   expect(service.titles()).toHaveLength(2);
 });
 
