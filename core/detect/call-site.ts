@@ -104,9 +104,11 @@ function librariesOf(stacks: readonly Stack[]): string[] {
   ];
 }
 
-/** Whether a call is generated, or only hands an outgoing call on to the next transport. */
-const isStub = (calls: readonly Call[], at: number): boolean =>
-  Boolean(calls[at].isGenerated || (calls[at].passesCall && calls[at - 1]?.passesCall));
+/** Whether a call is generated, hands its work on to the next link of a chain, or is a bare address in the allocator. */
+function isStub(calls: readonly Call[], at: number): boolean {
+  const { isGenerated, passesCall, isUnnamed } = calls[at];
+  return Boolean(isGenerated || (passesCall && calls[at - 1]?.passesCall) || (isUnnamed && at === 0));
+}
 
 /** The calls from `from` upwards that belong to one request. Above them are routers and middleware. */
 export function withinRequest(calls: readonly Call[], from: number): Call[] {

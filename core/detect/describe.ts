@@ -30,11 +30,13 @@ export function describeGrowth(processes: GrowingProcess[], fleet: Fleet): Omit<
   const [leading] = leadersOf(sites, strengths);
   const stuckIn = sites.filter(({ type }) => isTasks(type)).flatMap(({ libraries }) => libraries);
   // Goroutines name the bug best, since they are stuck where it is. Then comes the code that calls their part of the standard library.
-  const aptness = ({ stack, type, call, libraries }: Site): number => {
+  const rankOf = ({ stack, type, call, libraries }: Site): number => {
     if (isTasks(type)) return stack.own >= 0 ? 6 : call.origin === 'dependency' ? 5 : 3;
     if (stack.own < 0) return Number(call.origin !== 'runtime');
-    return libraries.some((name) => stuckIn.includes(name)) ? 4 : call.isGenerated ? 1.5 : 2;
+    return libraries.some((name) => stuckIn.includes(name)) ? 4 : 2;
   };
+  // Within a rank, code that a person wrote comes first.
+  const aptness = (site: Site): number => 2 * rankOf(site) - Number(site.call.isGenerated === true);
   const mostApt = aptness(bestOf(sites, aptness));
   const [named] = leadersOf(
     sites.filter((site) => aptness(site) === mostApt),

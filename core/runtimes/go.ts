@@ -29,6 +29,7 @@ const NEXT_HANDLER =
 /** Echo's and gRPC's middleware are closures that call one another directly. */
 const MIDDLEWARE = /Middleware|\/middleware\.|ServerInterceptor|Chain(Unary|Stream)Server/;
 const NEXT_TRANSPORT = /\.RoundTrip$|ClientInterceptor|\/grpc\.(invoke|getChainUnaryInvoker\.func)$/;
+const DECODER = /[Uu]nmarshal|\.Decode$/;
 
 function withoutTypeArguments(name: string): string {
   const [start, end] = [name.indexOf('['), name.lastIndexOf(']')];
@@ -66,7 +67,7 @@ function describe({ function: sentName, file = '' }: Frame): FunctionFacts {
     isEntry: name === 'main.main',
     isHelper: HELPER_PACKAGE.test(importPath),
     passesRequest: isMiddleware || NEXT_HANDLER.test(name),
-    passesCall: NEXT_TRANSPORT.test(name),
+    passesCall: NEXT_TRANSPORT.test(name) || (origin === 'dependency' && DECODER.test(name)),
     addsToContainer: CONTAINER_FRAME.test(name),
     enclosedIn: name.endsWith(CLOSURE) ? name.slice(0, -CLOSURE.length) : undefined,
   };

@@ -28,7 +28,7 @@ export interface FunctionFacts {
   isHelper?: boolean;
   /** It hands a request on to whichever handler comes next. */
   passesRequest?: boolean;
-  /** It is a link in a client's chain of transports or interceptors. */
+  /** It is a link in a chain of a client's transports or interceptors, or of a library's decoders. */
   passesCall?: boolean;
   /** It adds to a map, a list or a queue. */
   addsToContainer?: boolean;

@@ -27,10 +27,40 @@ const STACKS = [
   [undefined, 'inuse_space', 'encoding/json.Unmarshal main.decodeOrder'],
   [undefined, 'inuse_space', 'remember@/app/cache.js listOnTimeout@node:internal/timers Timeout@node:internal/timers'],
   [undefined, 'goroutine', 'runtime.selectgo main.handle net/http.(*conn).serve'],
+  ['unclosed', 'goroutine', 'runtime.chanrecv example.org/mq.(*Producer).run@vendor/example.org/mq/a.go'],
+  ['blocked-receiver', 'goroutine', 'runtime.chanrecv example.org/mq.(*Queue).Wait@vendor/mq/a.go main.wait'],
+  ['unclosed', 'inuse_space', 'Socket@node:net connect@node:net ask@/app/feed.js'],
+  ['metric-labels', 'inuse_space', 'github.com/prometheus/client_golang/prometheus.newHistogram main.observe'],
+  ['metric-labels', 'inuse_space', 'setValue@/app/node_modules/prom-client/lib/util.js count@/app/web.js'],
+  ['no-eviction', 'inuse_space', 'example.com/app/users.(*Registry).Add main.handle'],
+  ['no-eviction', 'inuse_space', 'set@/app/node_modules/visits/memory.js signIn@/app/web.js'],
+  ['no-eviction', 'inuse_space', 'set remember@/app/web.js'],
+  [undefined, 'inuse_space', 'reset@/app/store.js'],
+  ['recompiled', 'inuse_space', 'regexp.compile regexp.MustCompile main.match'],
+  ['kept-request', 'inuse_space', 'net/http.readRequest net/http.(*conn).serve'],
+  ['socket-listener', 'inuse_space', '_addListener@node:events watch@/app/ask.js tickOnSocket@node:_http_client'],
 ];
 
-test.each(STACKS)('%s is the usual cause of %s under %s', (pattern, sampleType, text) => {
+function patternUnder(sampleType, text, objectBytes) {
   const frames = text.split(' ').map((frame) => ({ function: frame.split('@')[0], file: frame.split('@')[1] }));
-  const stacks = [{ sampleType, stack: stackOfFrames(frames), growthPerHour: 1 }];
-  expect(patternOf(stacks, undefined, 512)?.pattern).toBe(pattern);
+  return patternOf([{ sampleType, stack: stackOfFrames(frames), growthPerHour: 1 }], undefined, objectBytes);
+}
+
+test.each(STACKS)('%s is the usual cause of %s under %s', (pattern, sampleType, text) => {
+  expect(patternUnder(sampleType, text, 512)?.pattern).toBe(pattern);
+});
+
+test.each([
+  [true, 'goroutine', 'runtime.gopark runtime.selectgo net/http.(*persistConn).readLoop'],
+  [true, 'goroutine', 'net/http.(*persistConn).readLoop'],
+  [false, 'goroutine', 'net.(*conn).Read bufio.(*Reader).Peek net/http.(*persistConn).readLoop'],
+  [false, 'goroutine', 'runtime.selectgo net/http.(*persistConn).writeLoop'],
+  [false, 'inuse_space', 'bufio.NewReaderSize net/http.(*Transport).dialConn'],
+  [false, 'goroutine', 'runtime.selectgo database/sql.(*DB).connectionOpener'],
+  [true, 'inuse_space', 'reflect.growslice encoding/json.Unmarshal main.list'],
+  [false, 'inuse_space', 'image.NewNRGBA image/png.Decode main.thumbnail'],
+  [true, 'inuse_space', 'k8s.io/client-go/util/workqueue.(*Type).Get main.work'],
+  [false, 'inuse_space', 'k8s.io/client-go/util/workqueue.(*Type).Add main.enqueue'],
+])('confirms a leak: %s, for %s under %s', (confirms, sampleType, text) => {
+  expect(patternUnder(sampleType, text, 2 ** 21)?.isNoCache === true).toBe(confirms);
 });

@@ -42,7 +42,10 @@ export function worded<Facts extends Diagnosis>(
   const site = shortName(callSite.function) + inLibrary(facts);
   const cause = likelyCause && `likely cause: ${likelyCause.cause}`;
   const summary = isFixed
-    ? [`${headline(facts)}: ${fixEvidence(facts)}.`, `It leaked at ${site}: ${history}.`]
+    ? [
+        `${headline(facts)}: ${fixEvidence(facts)}.`,
+        `It leaked ${isOutside ? 'outside the profiled heap' : `at ${site}`}: ${history}.`,
+      ]
     : [
         `${headline(facts)}${isOutside ? '' : ` at ${site}`}${spread(facts)}: ${history}.`,
         sentence(joined([outlook, facts.driver === 'clock' && pace(facts), cause], '; ')),
@@ -53,7 +56,7 @@ export function worded<Facts extends Diagnosis>(
       isFixed ? `It was ${history}.` : `${history}.`,
       sentence(joined([restarts(facts), outlook], '; ')),
       verdict === 'watching' && 'It may yet level off.',
-      isSuspected(facts) && 'It has the shape of a leak, but so has a cache that is still filling.',
+      isSuspected(facts) && 'It has the shape of a leak, but so has a cache or a pool that is still filling.',
     ]),
     isOutside ? OUTSIDE_HEAP : callSiteLine(facts),
     together(facts),
@@ -178,10 +181,11 @@ function together({ growingTogether }: Diagnosis): string {
   return `Growing together: ${joined([goroutines && `goroutines in ${goroutines}`, memory && `memory from ${memory}`], '; ')}.`;
 }
 
-function pace({ shape, driver, everySeconds, instances }: Diagnosis): string {
+function pace(facts: Diagnosis): string {
+  const { shape, driver, everySeconds, instances } = facts;
   const every = everySeconds && `every ${duration(everySeconds * SECOND_MS)}`;
   if (shape === 'steps' || shape === 'bursts') return `it grows in ${shape}${every ? `, one about ${every}` : ''}`;
-  const each = instances.length > 1 ? ' on each instance' : '';
+  const each = instances.length > 1 ? ` on ${areUneven(facts) ? 'the average' : 'each'} instance` : '';
   if (driver === 'clock') {
     return `${every ? `one ${every}` : 'it grows at one rate'}${each}, whatever the traffic: look for a timer or a probe`;
   }
