@@ -11,7 +11,7 @@ import { SPARES } from './spares.ts';
 import { CLOCK_KEY } from './store-clock.ts';
 
 export const ROOT_DOCUMENTS = [CLOCK_KEY, LINK_KEY, RETENTION_KEY];
-const PLACES = [MANIFESTS, FINDINGS, SPARES, 'refusals/', ...ROOT_DOCUMENTS];
+const PLACES = [MANIFESTS, FINDINGS, SPARES, 'digests/', 'refusals/', ...ROOT_DOCUMENTS];
 const OUR_KEY = /^(refusals\/[^/]+|\w+\/[^/]+\/[\da-f]{24})$/;
 
 async function foreignDocuments(store: ObjectStore): Promise<ForeignDocument[]> {

@@ -34,6 +34,7 @@ export async function purgeVersions(storage: Storage, manifests: Manifest[]): Pr
     'probes/': isProbeKey,
     'checkpoints/': isOfWorkload,
     [ATTEMPTS_FOLDER]: (key) => isOfWorkload(key) || nameOf(key) === '_working',
+    'digests/': (key, isDeleted) => isOfWorkload(key) && !isDeleted,
     'refusals/': (_, isDeleted) => !isDeleted,
     [CLOCK_KEY]: isReplaced(CLOCK_KEY),
     [RETENTION_KEY]: isReplaced(RETENTION_KEY),
