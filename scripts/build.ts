@@ -1,4 +1,4 @@
-// Bundles the command, its thread and its trials into dist/.
+// Bundles the command, its thread and its trials into dist/, beside the preload for Node programs.
 import { rm } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { NODE_BUNDLE } from './bundle.ts';
@@ -12,3 +12,5 @@ await build({
   // These load files of their own.
   external: ['@fastify/swagger-ui', 'bullmq', 'ioredis'],
 });
+// With no chunk, banner or map, and a name that is a module anywhere, so that it can be copied alone.
+await build({ entryPoints: ['register/register.ts'], outfile: 'dist/register.mjs', format: 'esm', target: 'node20' });

@@ -1,11 +1,25 @@
 // V8's .heapprofile: https://chromedevtools.github.io/devtools-protocol/v8/HeapProfiler/#type-SamplingHeapProfile
 // A tree of calls whose `selfSize` is live bytes, already scaled. Lost: `samples`, a second estimate of the same, and
 // columns. The file has no time, no object counts, and none of the memory behind Buffers.
+// register/register.ts adds `process`, with the sampler's interval and what Node counts for the whole process.
 import { valueTypeNamed } from '../../sample-types.ts';
 import { ROOT } from '../../symbols.ts';
 import type { Format } from '../format.ts';
 import { checkDepth, ProfileBuilder } from '../profile-builder.ts';
-import { damaged, fieldsOf, hasFramesAnd, listOf, numberOf, parseProfile, stackOf } from './json.ts';
+import { damaged, type Fields, fieldsOf, hasFramesAnd, listOf, numberOf, parseProfile, stackOf } from './json.ts';
+
+/** Each is a column with one frame. */
+const TALLIES = [
+  { field: 'externalBytes', type: { name: 'external_space', unit: 'bytes' }, name: '(Buffers)', file: 'node:buffer' },
+  { field: 'timers', type: { name: 'timers', unit: 'count' }, name: '(timers)', file: 'node:timers' },
+  { field: 'sockets', type: { name: 'sockets', unit: 'count' }, name: '(sockets)', file: 'node:net' },
+];
+
+function amountOf(fields: Fields, name: string): number {
+  const amount = Math.round(numberOf(fields[name], name));
+  if (amount < 0) throw damaged(`"${name}" is negative`);
+  return amount;
+}
 
 export const v8Heap: Format = {
   name: 'v8-heap',
@@ -13,18 +27,28 @@ export const v8Heap: Format = {
   matches: ({ text }) => hasFramesAnd(text, 'selfSize'),
   read({ text }, symbols) {
     const profile = new ProfileBuilder(symbols);
-    const waiting = [{ value: parseProfile(text).head, parent: ROOT, depth: 0 }];
+    const { head, process } = parseProfile(text);
+    const counts = process === undefined ? undefined : fieldsOf(process, '"process"');
+    const tallies = counts ? TALLIES : [];
+    const waiting = [{ value: head, parent: ROOT, depth: 0 }];
     for (let next = waiting.pop(); next; next = waiting.pop()) {
       checkDepth(next.depth);
       const node = fieldsOf(next.value, 'a node');
       const stack = stackOf(node, next.parent, profile);
-      const sizeBytes = Math.round(numberOf(node.selfSize, 'selfSize'));
-      if (sizeBytes < 0) throw damaged('a size is negative');
-      if (sizeBytes > 0) profile.add(stack, sizeBytes);
+      const sizeBytes = amountOf(node, 'selfSize');
+      if (sizeBytes > 0) profile.add(stack, sizeBytes, ...tallies.map(() => 0));
       for (const value of listOf(node.children ?? [], 'children')) {
         waiting.push({ value, parent: stack, depth: next.depth + 1 });
       }
     }
-    return profile.finish([valueTypeNamed('inuse_space')]);
+    const heap = valueTypeNamed('inuse_space');
+    if (!counts) return profile.finish([heap]);
+    for (const tally of tallies) {
+      const values = tallies.map((column) => (column === tally ? amountOf(counts, tally.field) : 0));
+      profile.add(profile.stack([profile.frame(tally.name, tally.file)]), 0, ...values);
+    }
+    return profile.finish([heap, ...tallies.map(({ type }) => type)], {
+      period: amountOf(counts, 'samplePeriodBytes'),
+    });
   },
 };
