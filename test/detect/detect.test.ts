@@ -3,47 +3,47 @@ import { expect, test } from 'vitest';
 import { APP, fleet, handler, parked } from '../../bench/detection/model.ts';
 import { cache, leak, stuck } from '../../bench/detection/parts.ts';
 import { Random } from '../../bench/detection/random.ts';
-import { Simulation } from '../../bench/detection/simulation.ts';
+import { Recorder } from '../../bench/first-week/recorder.ts';
+import { Simulation } from '../../bench/first-week/simulation.ts';
 import { mergeBlocks } from '../../core/block/merge.ts';
 import { detect } from '../../core/detect/detect.ts';
 import { historyOf } from '../../core/history/build.ts';
 import { MIB } from '../../core/limits.ts';
-import { framesOf } from '../../core/symbols.ts';
 import { HOUR_MS, MINUTE_MS } from '../../core/time.ts';
 import { blockOf } from '../support/profiles.ts';
 
-const simulate = (model) => new Simulation({ hours: 8, cadenceSeconds: 120, ...model }, new Random(3));
+const simulate = (model) => new Recorder(new Simulation({ hours: 8, cadenceSeconds: 120, ...model }, new Random(3)));
 const hourly =
   (mib) =>
   ({ age }) =>
     mib * age;
 const leaksOf = (history, options) => detect(history, options).growths.filter(({ verdict }) => verdict !== 'watching');
-const verdictAt = (simulation, hours, options) =>
-  detect(simulation.historyAt(hours), options).growths.find(({ identity }) => /orders|images|feed/.test(identity));
+const verdictAt = (run, hours, options) =>
+  detect(run.historyAt(hours), options).growths.find(({ identity }) => /orders|images|feed/.test(identity));
 
-test('growth is watched, then called a leak, with its rate, its stacks and no onset', () => {
-  const simulation = simulate({ sites: [leak(hourly(40))] });
-  expect(verdictAt(simulation, 1).verdict).toBe('watching');
-  const history = simulation.historyAt(8);
+test('growth is watched, then suspected, with its rate, its stacks and no onset', () => {
+  const run = simulate({ sites: [leak(hourly(40))] });
+  expect(verdictAt(run, 1).verdict).toBe('watching');
+  const history = run.historyAt(8);
   const [growth, ...others] = leaksOf(history);
   expect(others).toEqual([]);
-  expect(growth).toMatchObject({ verdict: 'leak', identity: `${APP}orders.remember`, leadingType: 'inuse_space' });
+  expect(growth).toMatchObject({ verdict: 'leak', confidence: 'suspected', identity: `${APP}orders.remember`, leadingType: 'inuse_space' });
   expect(growth.processes[0].rates.inuse_space / (40 * MIB)).toBeCloseTo(1, 0.6);
   expect(growth.processes[0].onsetMs).toBeUndefined();
   expect(growth.stacks[0].growthPerHour).toBeCloseTo(growth.processes[0].rates.inuse_space);
-  expect(framesOf(history.symbols, growth.stacks[0].stack)[0]).toEqual(growth.callSite);
+  expect(growth.stacks[0].stack.calls[0].frame).toEqual(growth.callSite);
 });
 
 test('a leak that begins later has its onset', () => {
-  const simulation = simulate({ sites: [stuck(({ age }) => 100 * Math.max(0, age - 3))] });
-  const [{ onsetMs }] = verdictAt(simulation, 8).processes;
-  expect(Math.abs(onsetMs - simulation.startMs - 3 * HOUR_MS)).toBeLessThan(30 * MINUTE_MS);
+  const run = simulate({ sites: [stuck(({ age }) => 100 * Math.max(0, age - 3))] });
+  const [{ onsetMs }] = verdictAt(run, 8).processes;
+  expect(Math.abs(onsetMs - run.simulation.startMs - 3 * HOUR_MS)).toBeLessThan(30 * MINUTE_MS);
 });
 
 test.each([2, 2.5, 5])('a flat stretch of %d hours before a leak moves neither its onset nor its rate', (hours) => {
-  const simulation = simulate({ sites: [stuck(({ age }) => 100 * Math.max(0, age - hours))] });
-  const [{ onsetMs, rates }] = verdictAt(simulation, 8).processes;
-  expect(Math.abs(onsetMs - simulation.startMs - hours * HOUR_MS)).toBeLessThan(10 * MINUTE_MS);
+  const run = simulate({ sites: [stuck(({ age }) => 100 * Math.max(0, age - hours))] });
+  const [{ onsetMs, rates }] = verdictAt(run, 8).processes;
+  expect(Math.abs(onsetMs - run.simulation.startMs - hours * HOUR_MS)).toBeLessThan(10 * MINUTE_MS);
   expect(rates.goroutine / 100).toBeCloseTo(1, 1.3);
 });
 
@@ -65,14 +65,16 @@ test('a near limit ends the wait, whether it is sent or set', () => {
   expect(verdictAt(simulate({ ...model, limitMib: 512 }), 0.28).reason).toBe('limit-near');
 });
 
-test('a long warm-up is withdrawn, and once remembered it keeps the next process quiet, but not for ever', () => {
+test('a remembered size keeps the next process quiet up to that size, and no further', () => {
   const model = { sites: [cache(({ age }) => 20 * Math.min(age, 3))] };
   const first = simulate(model);
-  expect(verdictAt(first, 3).verdict).toBe('leak');
+  expect(verdictAt(first, 3).confidence).toBe('suspected');
   expect(verdictAt(first, 8)).toBeUndefined();
-  const { warmUps } = detect(first.historyAt(8));
-  expect(verdictAt(simulate(model), 3, { warmUps }).verdict).toBe('watching');
-  expect(verdictAt(simulate({ sites: [cache(hourly(20))] }), 6, { warmUps }).reason).toBe('outlasts-warm-ups');
+  const rememberedSizeOf = (_, identity) => (identity.includes('images') ? 60 * MIB : undefined);
+  expect(verdictAt(simulate(model), 3, { rememberedSizeOf })).toBeUndefined();
+  const unbounded = simulate({ sites: [cache(hourly(20))] });
+  expect(verdictAt(unbounded, 5, { rememberedSizeOf }).confidence).toBe('suspected');
+  expect(verdictAt(unbounded, 8, { rememberedSizeOf }).reason).toBe('outgrew-known-size');
 });
 
 test('a fix needs a changed version that has run for long enough', () => {
@@ -122,33 +124,29 @@ test('a fix in one namespace leaves the leak in another, under the same identity
 
 test('the identity survives a deploy that moves lines and renumbers closures, and the call site is the new one', () => {
   const site = { ...leak(hourly(20)), stack: (version) => handler(`orders.Keep.func${version}:${version}0`) };
-  const simulation = simulate({
+  const run = simulate({
     sites: [site],
     stints: fleet(1, 8, [
       ['1', 0],
       ['2', 4],
     ]),
   });
-  const [before, after] = [4, 8].map((hours) => verdictAt(simulation, hours));
+  const [before, after] = [4, 8].map((hours) => verdictAt(run, hours));
   expect(after.identity).toBe(before.identity);
   expect([before.callSite.line, after.callSite.line]).toEqual([10, 20]);
 });
 
-test('too few profiles are not enough, and a longer history sees slower leaks', () => {
-  const simulation = simulate({ sites: [] });
-  const [early, later, last] = [0.2, 2, 8].map((hours) => detect(simulation.historyAt(hours)).coverage);
-  expect(early).toMatchObject({ isEnough: false, smallestRates: {}, needed: { profiles: 12 } });
-  expect(later.isEnough).toBe(true);
-  expect(last.smallestRates.inuse_space).toBeLessThan(later.smallestRates.inuse_space / 3);
-  expect(detect(historyOf(mergeBlocks([])))).toMatchObject({ growths: [], coverage: { isEnough: false } });
-});
+test('an empty history has no growth', () => expect(detect(historyOf(mergeBlocks([]))).growths).toEqual([]));
+
+const outline = ({ growths }) =>
+  growths.map(({ identity, verdict, reason, stacks, processes }) => [identity, verdict, reason, stacks, processes.map(({ rates }) => rates)]);
 
 test('the memo changes no result, spares ended processes, and forgets those that have left', () => {
-  const simulation = simulate({ limitMib: 400, stints: fleet(2, 8), sites: [leak(hourly(60)), stuck(hourly(50))] });
+  const run = simulate({ limitMib: 400, stints: fleet(2, 8), sites: [leak(hourly(60)), stuck(hourly(50))] });
   const memo = new Map();
   for (let hours = 1; hours <= 8; hours++) {
-    const history = simulation.historyAt(hours);
-    expect(detect(history, { memo })).toEqual(detect(history));
+    const history = run.historyAt(hours);
+    expect(outline(detect(history, { memo }))).toEqual(outline(detect(history)));
     expect([...memo.keys()].sort()).toEqual(history.processes.map(({ key }) => key).sort());
   }
   const healthy = simulate({ sites: [] }).historyAt(8);

@@ -104,6 +104,6 @@ describe('a real Node program', () => {
   test('is seen to restart at its limit, although it sends no counters', () => {
     const history = record('timers', 3, { memoryLimitBytes: 96 * 2 ** 20 })(TICKS);
     expect(history.processes).toHaveLength(3);
-    expect(leaksOf(history)).toMatchObject([{ reason: 'earlier-deaths' }]);
+    expect(leaksOf(history)).toMatchObject([{ reason: 'killed' }]);
   });
 });

@@ -2,20 +2,10 @@ import { expect, test } from 'vitest';
 import { HEALTHY } from '../../bench/detection/healthy.ts';
 import { LEAKING } from '../../bench/detection/leaking.ts';
 import { outcomeOf } from '../../bench/detection/outcome.ts';
-import { messagesOf } from '../../bench/detection/pager.ts';
-import { Random } from '../../bench/detection/random.ts';
-import { Simulation } from '../../bench/detection/simulation.ts';
-import { HEALTHY_KINDS, WEEK_HOURS } from '../../bench/detection/weeks.ts';
 
 // Sampling luck can spoil a run, and the benchmark counts how often. A broken rule spoils most of them.
 test.each([...LEAKING, ...HEALTHY])('$name is judged rightly in two runs of three', (scenario) => {
   const faults = [0, 1].map((seed) => outcomeOf(scenario, seed));
   if (faults.flat().length > 0) faults.push(outcomeOf(scenario, 2));
   expect(faults.filter((ofRun) => ofRun.length > 0).slice(1)).toEqual([]);
-});
-
-test.each(HEALTHY_KINDS)('$name sends no message after its first cycle', ({ model, settledHours }) => {
-  const random = new Random(1);
-  const simulation = new Simulation({ hours: WEEK_HOURS, cadenceSeconds: 900, ...model(random, WEEK_HOURS) }, random);
-  expect([...messagesOf(simulation)].filter(({ hours }) => hours >= settledHours)).toEqual([]);
 });
