@@ -4,6 +4,7 @@ import { isOpen, type Ledger } from '../../core/findings/ledger.ts';
 import { advance } from '../../core/findings/life.ts';
 import type { History } from '../../core/history/history.ts';
 import { LONGEST_WAIT_MS } from '../../core/history/news.ts';
+import { tellKills } from '../../core/notify/kill-notices.ts';
 import { tell } from '../../core/notify/notices.ts';
 import type { Frame } from '../../core/symbols.ts';
 
@@ -33,17 +34,18 @@ export class Pager {
     const options = { memo: this.memo, knownSizes: this.ledger.warmUps, nowMs: nowMs - LONGEST_WAIT_MS };
     const examination = examine('service', history, options);
     const advanced = advance(this.ledger, { examination, nowMs, isPartial: false });
-    const { ledger, notices } = tell(advanced, () => ['on-call'], nowMs);
+    const audience = (): string[] => ['on-call'];
+    const { ledger, notices } = tellKills(tell(advanced, audience, nowMs), audience, nowMs);
     this.ledger = ledger;
     for (const { state, diagnosis, told } of ledger.findings) {
       if (state === 'leak') this.leaks.set(diagnosis.id, Object.keys(told).length > 0);
     }
     return notices
       .filter(({ kind }) => kind !== 'fixed' && kind !== 'withdrawn')
-      .map(({ kind, regression }) => ({
-        reason: `${kind}, ${regression.reason}`,
-        callSite: regression.callSite,
-        mentionsKill: regression.restartsAtLimit > 0,
+      .map(({ kind, regression, killed }) => ({
+        reason: `${kind}, ${regression?.reason ?? killed?.kill.sign}`,
+        callSite: regression?.callSite,
+        mentionsKill: killed !== undefined || (regression?.restartsAtLimit ?? 0) > 0,
       }));
   }
 }

@@ -55,12 +55,16 @@ export function killsOf(
     const limitBytes = limitBytesOf(process, fallbackBytes);
     if (limitBytes && usedBytes >= POLICY.fatalShare * limitBytes)
       kills.set(process, { process, usedBytes, sign: 'at-limit' });
-    else if (!limitBytes || runtime.hasHeapLimit || usedBytes >= limitBytes / 2)
+    else if ((!limitBytes || runtime.hasHeapLimit || usedBytes >= limitBytes / 2) && !mayBeTwo(process))
       unexplained.push({ process, usedBytes, sign: 'loop' });
   }
   for (const kill of loopAmong(unexplained)) kills.set(kill.process, kill);
   return kills;
 }
+
+/** Two replicas under one name, a small and a large, look like lives of two profiles. */
+const mayBeTwo = ({ totals, successor }: ProcessHistory): boolean =>
+  successor?.startSign !== 'identity' && Object.values(totals).every(({ timesMs }) => timesMs.length <= 2);
 
 /** Kubernetes goes on showing a container's last termination, so the sign counts only with a new restart. */
 function wasReportedKilled({ source }: ProcessHistory, successor: ProcessHistory): boolean | undefined {

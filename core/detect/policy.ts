@@ -44,8 +44,8 @@ export const POLICY = {
   burstGapShare: 1 / 7,
   /** Up to three bursts may be reloads, or changes of configuration. */
   leastBursts: 4,
-  /** Sampling blurs each doubling of a table, down to this factor. */
-  doubling: 1.7,
+  /** Sampling blurs each doubling of a table, and the load each wait, down to this factor. */
+  doubling: 1.55,
   /** Leaks pause, and a table that doubles waits twice as long each time. Quiet up to this many pauses is one more. */
   pauseFactor: 2,
   /** Straight growth that never frees may also be quiet for this share of its length, though it has not paused before. */
@@ -60,6 +60,10 @@ export const POLICY = {
   openingShare: 1 / 8,
   /** Growth that follows faster growth may be the tail of a curve, until it has run for this share of the process's life. */
   tailShare: 3 / 4,
+  /** The tail of a curve is nearly straight, so such growth must gain this share in its second half. */
+  tailStraightShare: 0.47,
+  /** A curve bends gradually. Where the rate dropped by this factor at once, a warm-up ended and something else goes on. */
+  kneeFactor: 7,
   /** A site is flat when it gains less than this share of what the growth in question would have added. */
   flatShare: 1 / 3,
   /** A gain of this many times the noise is clear enough to tell a bend from a line. */

@@ -81,7 +81,8 @@ export const SHAPE_RULES: Rule<Shape>[] = [
     unit: 'share',
     value: (shape) => {
       if (shape.earlierPace < 1 / 2) return undefined;
-      return shape.lateShare >= POLICY.straightShare && isClear(shape) ? shape.lifeShare : 0;
+      const leastShare = shape.earlierPace >= POLICY.kneeFactor ? POLICY.straightShare : POLICY.tailStraightShare;
+      return shape.lateShare >= leastShare && isClear(shape) ? shape.lifeShare : 0;
     },
     decidesWhen: 'below',
     threshold: () => POLICY.tailShare,
@@ -93,7 +94,8 @@ export const SHAPE_RULES: Rule<Shape>[] = [
     unit: 'count',
     value: ({ bursts }) => bursts,
     decidesWhen: 'below',
-    threshold: () => POLICY.leastBursts - 1,
+    // Two rising troughs of a wave, as in two days, are worth watching.
+    threshold: ({ turnover }) => POLICY.leastBursts - (turnover >= 1 ? 2 : 1),
     outcome: 'dismissed',
   },
 ];

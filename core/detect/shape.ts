@@ -143,12 +143,12 @@ export class Floor {
     const base = valueAt(floor, fromMs);
     const gain = valueAt(floor, toMs) - base;
     const deviation = deviationOf(grain, base + gain / 2, lastOf(freed));
-    const height = Math.max(gain * POLICY.stepShare, deviation / 2, Number.MIN_VALUE);
+    const height = Math.max(gain * POLICY.stepShare, deviation, Number.MIN_VALUE);
     const steps = stepsOf(floor, fromMs, toMs, height);
     const untilMs = Math.min(toMs, steps.at(-1)?.timeMs ?? toMs);
     const longestWaitMs = mostOf(steps, ({ pauseMs }) => pauseMs);
     // Even a line takes time for each step.
-    const longestPauseMs = Math.max(0, longestWaitMs - ((untilMs - fromMs) * Math.max(height, deviation)) / gain) || 0;
+    const longestPauseMs = Math.max(0, longestWaitMs - ((untilMs - fromMs) * height) / gain) || 0;
     // The quiet since the last step counts against the shape only as far as it is longer than a pause.
     const quietMs = (toMs - untilMs) * paceOf(this.load, untilMs, toMs, fromMs, toMs);
     const freedSince = lastOf(freed) - freed[indexAt(timesMs, fromMs)];
@@ -219,6 +219,6 @@ function burstsOf(steps: readonly Step[], base: number, leastGapMs: number, leas
   if (tops.length < 3) return tops.length;
   // A table that doubles waits longer each time, and has had earlier bursts that are too small to see.
   const [first, second, third] = tops.slice(-3);
-  const waitsLonger = third.timeMs - second.timeMs > second.timeMs - first.timeMs;
+  const waitsLonger = third.timeMs - second.timeMs >= POLICY.doubling * (second.timeMs - first.timeMs);
   return tops.length + Number(waitsLonger && third.level - base >= POLICY.doubling * (second.level - base));
 }

@@ -27,7 +27,12 @@ test('growth is watched, then suspected, with its rate, its stacks and no onset'
   const history = run.historyAt(8);
   const [growth, ...others] = leaksOf(history);
   expect(others).toEqual([]);
-  expect(growth).toMatchObject({ verdict: 'leak', confidence: 'suspected', identity: `${APP}orders.remember`, leadingType: 'inuse_space' });
+  expect(growth).toMatchObject({
+    verdict: 'leak',
+    confidence: 'suspected',
+    identity: `${APP}orders.remember`,
+    leadingType: 'inuse_space',
+  });
   expect(growth.processes[0].rates.inuse_space / (40 * MIB)).toBeCloseTo(1, 0.6);
   expect(growth.processes[0].onsetMs).toBeUndefined();
   expect(growth.stacks[0].growthPerHour).toBeCloseTo(growth.processes[0].rates.inuse_space);
@@ -109,7 +114,9 @@ test('a fix in one namespace leaves the leak in another, under the same identity
     { instance: 2, version: '2', fromHours: 4, toHours: 8, namespace: 'staging' },
   ];
   const sites = [leak(({ age, version }) => (version === '1' ? 20 * age : 0))];
-  const growths = leaksOf(simulate({ stints, sites }).historyAt(8));
+  const growths = leaksOf(simulate({ stints, sites }).historyAt(8)).sort((a, b) =>
+    a.fleet.key.localeCompare(b.fleet.key),
+  );
   expect(
     growths.map(({ verdict, identity, processes }) => [
       verdict,
@@ -139,7 +146,13 @@ test('the identity survives a deploy that moves lines and renumbers closures, an
 test('an empty history has no growth', () => expect(detect(historyOf(mergeBlocks([]))).growths).toEqual([]));
 
 const outline = ({ growths }) =>
-  growths.map(({ identity, verdict, reason, stacks, processes }) => [identity, verdict, reason, stacks, processes.map(({ rates }) => rates)]);
+  growths.map(({ identity, verdict, reason, stacks, processes }) => [
+    identity,
+    verdict,
+    reason,
+    stacks,
+    processes.map(({ rates }) => rates),
+  ]);
 
 test('the memo changes no result, spares ended processes, and forgets those that have left', () => {
   const run = simulate({ limitMib: 400, stints: fleet(2, 8), sites: [leak(hourly(60)), stuck(hourly(50))] });

@@ -1,4 +1,6 @@
 // One small exact series for each rule that confirms a leak, beside the healthy series that is most like it.
+
+import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { mergeBlocks } from '../../core/block/merge.ts';
 import { POLICY } from '../../core/detect/policy.ts';
@@ -8,7 +10,6 @@ import { HistoryBuilder } from '../../core/history/history-builder.ts';
 import { MIB } from '../../core/limits.ts';
 import { ALL_TIME, HOUR_MS } from '../../core/time.ts';
 import { blockOf } from '../support/profiles.ts';
-import { readdirSync, readFileSync } from 'node:fs';
 
 const SITE = 'example.com/app/store.keep';
 
@@ -22,14 +23,24 @@ function profilesOf({ from = 0, to, stepMinutes = 4, mibAt, residentAt, load = 5
       'main.main;example.com/app/config.Load': [Math.round((1 + age * load) * MIB), 20 * MIB],
     };
     const resident = residentAt && { residentBytes: Math.round(residentAt(age) * MIB) };
-    return { hours: from + age, rows, facts: { ...resident, source: { instance: 'a', labels: { version }, ...source } } };
+    return {
+      hours: from + age,
+      rows,
+      facts: { ...resident, source: { instance: 'a', labels: { version }, ...source } },
+    };
   });
 }
 
 function examined(processes, startMs = 0) {
-  const blocks = processes.flatMap(profilesOf).map(({ hours, rows, facts }, id) =>
-    blockOf(['alloc_space/bytes', 'inuse_space/bytes'], rows, { id, timeMs: startMs + Math.round(hours * HOUR_MS), ...facts }),
-  );
+  const blocks = processes
+    .flatMap(profilesOf)
+    .map(({ hours, rows, facts }, id) =>
+      blockOf(['alloc_space/bytes', 'inuse_space/bytes'], rows, {
+        id,
+        timeMs: startMs + Math.round(hours * HOUR_MS),
+        ...facts,
+      }),
+    );
   const builder = new HistoryBuilder({ ...ALL_TIME });
   builder.add([mergeBlocks(blocks)]);
   Array.from(builder.fold(false));
@@ -64,15 +75,22 @@ test('a release that adds a cache is only suspected', () => {
 });
 
 test('half of the room confirms a leak, and so does a site that had taken it before profiles began', () => {
-  expect([4, 8].map((to) => verdictsOf({ to, mibAt: line(40), ...limit(1024) }))).toEqual([['suspected'], ['room-half-used']]);
+  expect([4, 8].map((to) => verdictsOf({ to, mibAt: line(40), ...limit(1024) }))).toEqual([
+    ['suspected'],
+    ['room-half-used'],
+  ]);
   expect(verdictsOf({ to: 2, mibAt: (age) => 1250 + 30 * age, ...limit(4096) })).toEqual(['room-half-used']);
 });
 
 test('a day of growth confirms a leak, and a cache with a lifetime of a day is never confirmed', () => {
   const stepMinutes = 15;
-  expect([26, 30].map((to) => verdictsOf({ to, stepMinutes, mibAt: line(6) }))).toEqual([['suspected'], ['lasted-a-day']]);
+  expect([26, 30].map((to) => verdictsOf({ to, stepMinutes, mibAt: line(6) }))).toEqual([
+    ['suspected'],
+    ['lasted-a-day'],
+  ]);
   const expiring = (age) => 6 * Math.min(age, 24) + (age > 24 ? 3 * Math.sin(5 * age) : 0);
-  for (const to of [26, 29, 32, 40]) expect(verdictsOf({ to, stepMinutes, mibAt: expiring })).not.toContain('lasted-a-day');
+  for (const to of [26, 29, 32, 40])
+    expect(verdictsOf({ to, stepMinutes, mibAt: expiring })).not.toContain('lasted-a-day');
 });
 
 test('flat peers confirm a leak only if they do the same work', () => {
@@ -85,7 +103,12 @@ test.each([
   ['in two steps', 6, (age) => 1 + 170 * Math.floor(age / 2)],
   ['as its curve flattens', 6, (age) => 420 * (1 - Math.exp(-age / 2))],
 ])('growth that kills %s is confirmed by the first kill', (_, hours, mibAt) => {
-  const [first, second] = lives(2, hours, (restarts) => ({ mibAt, restarts, afterOomKill: restarts > 0, ...limit(1024) }));
+  const [first, second] = lives(2, hours, (restarts) => ({
+    mibAt,
+    restarts,
+    afterOomKill: restarts > 0,
+    ...limit(1024),
+  }));
   expect(verdictsOf(first, { ...second, to: second.from + 0.1 })).toEqual(['killed']);
 });
 
@@ -102,13 +125,24 @@ test('restarts at one size are kills only if the process was still growing, and 
 });
 
 test('a kill far above the heap is not blamed on a cache that was filling', () => {
-  const processes = lives(2, 1, (restarts) => ({ mibAt: line(40), restarts, afterOomKill: restarts > 0, ...limit(2048) }));
+  const processes = lives(2, 1, (restarts) => ({
+    mibAt: line(40),
+    restarts,
+    afterOomKill: restarts > 0,
+    ...limit(2048),
+  }));
   expect([killsOf(...processes), verdictsOf(...processes)]).toEqual([['reported'], ['watching']]);
 });
 
 test('growth of the resident size is a finding, unless the heap accounts for it', () => {
-  const [{ diagnosis }] = examined([{ to: 8, mibAt: () => 30, residentAt: (age) => 120 + 100 * age, ...limit(1024) }]).observed;
-  expect(diagnosis).toMatchObject({ confidence: 'confirmed', sampleType: 'resident_space', timeLeft: { basis: 'limit' } });
+  const [{ diagnosis }] = examined([
+    { to: 8, mibAt: () => 30, residentAt: (age) => 120 + 100 * age, ...limit(1024) },
+  ]).observed;
+  expect(diagnosis).toMatchObject({
+    confidence: 'confirmed',
+    sampleType: 'resident_space',
+    timeLeft: { basis: 'limit' },
+  });
   const { observed } = examined([{ to: 8, mibAt: line(40), residentAt: (age) => 120 + 80 * age }]);
   expect(observed.map((one) => one.diagnosis.sampleType)).toEqual(['inuse_space']);
 });
@@ -125,6 +159,8 @@ test('the same profiles give the same finding at any time of day', () => {
 test('every rule is in the manual, and every threshold is used', () => {
   const manual = readFileSync('docs/detection.md', 'utf8');
   for (const { name } of [...GROWTH_RULES, ...VERDICT_RULES, NO_CACHE_RULE]) expect(manual).toContain(`\`${name}\``);
-  const source = readdirSync('core/detect').map((file) => readFileSync(`core/detect/${file}`, 'utf8')).join();
+  const source = readdirSync('core/detect')
+    .map((file) => readFileSync(`core/detect/${file}`, 'utf8'))
+    .join();
   expect(Object.keys(POLICY).filter((name) => !new RegExp(`POLICY.${name}\\b|'${name}'`).test(source))).toEqual([]);
 });
