@@ -61,7 +61,7 @@ export function callSiteOf(table: Table, group: Group, shape: Shape, dispatchers
 }
 
 /** Whether `outer` is what `inner` becomes once its innermost function of the program is inlined into its caller. */
-function isInlinedInto(inner: Stack, outer: Stack): boolean {
+export function isInlinedInto(inner: Stack, outer: Stack): boolean {
   const [caller, now] = [inner.calls[inner.own + 1], outer.calls[outer.own]];
   return inner.own >= 0 && now !== undefined && !now.runtime.hasExactStacks && caller?.name === now.name;
 }

@@ -1,6 +1,7 @@
 // One bug, one finding: which growing sites belong together. They must grow in step, and the code must link them.
 
 import { bestOf } from '../statistics.ts';
+import { isInlinedInto } from './call-site.ts';
 import { POLICY } from './policy.ts';
 import { lowestSince } from './series.ts';
 import type { Site } from './sites.ts';
@@ -51,9 +52,15 @@ function isHeldBy(heap: Site, goroutines: Site): boolean {
   return isModest && links((allocator, waiter) => fileOf(allocator) === fileOf(waiter));
 }
 
+/** A function stopped growing and its caller went on, as when it is inlined. */
+const handsOver = (inner: Site, outer: Site): boolean =>
+  isInlinedInto(inner.stack, outer.stack) &&
+  inner.trend.fromMs < outer.trend.fromMs &&
+  inner.trend.untilMs < outer.trend.untilMs;
+
 /** Whether two sites of one process are plainly one bug. */
 export function isOneBug(a: Site, b: Site): boolean {
-  if (a.identity === b.identity) return true;
+  if (a.identity === b.identity || handsOver(a, b) || handsOver(b, a)) return true;
   if (a.type === 'resident_space' || b.type === 'resident_space') return false;
   const { distance, ratio, isOneRhythm } = compare(a, b);
   if (areKin(a, b)) return distance <= POLICY.looselyInStep;

@@ -113,6 +113,6 @@ test('growth that inlining moves to the caller keeps its id, and has no onset', 
     'remember|a.js handle|a.js': 300 * Math.min(hours, 1),
     'handle|a.js': 300 * Math.max(hours - 1, 0),
   });
-  const findings = [0.9, 2, 4].map((hours) => findingOf(historyOfHeaps([{ heap }], hours)));
+  const findings = [0.9, 1.2, 2, 4].map((hours) => findingOf(historyOfHeaps([{ heap }], hours)));
   expect(findings.map(({ id, since }) => [id, since.onset])).toEqual(findings.map(() => [findings[0].id, undefined]));
 });
