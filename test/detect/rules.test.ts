@@ -32,15 +32,13 @@ function profilesOf({ from = 0, to, stepMinutes = 4, mibAt, residentAt, load = 5
 }
 
 function examined(processes, startMs = 0) {
-  const blocks = processes
-    .flatMap(profilesOf)
-    .map(({ hours, rows, facts }, id) =>
-      blockOf(['alloc_space/bytes', 'inuse_space/bytes'], rows, {
-        id,
-        timeMs: startMs + Math.round(hours * HOUR_MS),
-        ...facts,
-      }),
-    );
+  const blocks = processes.flatMap(profilesOf).map(({ hours, rows, facts }, id) =>
+    blockOf(['alloc_space/bytes', 'inuse_space/bytes'], rows, {
+      id,
+      timeMs: startMs + Math.round(hours * HOUR_MS),
+      ...facts,
+    }),
+  );
   const builder = new HistoryBuilder({ ...ALL_TIME });
   builder.add([mergeBlocks(blocks)]);
   Array.from(builder.fold(false));
