@@ -72,11 +72,12 @@ function killShareOf({ process, type, final, isSteady }: Trend, fleet: Fleet): n
   if (kill.sign === 'reported' && kill.usedBytes < POLICY.causeShare * limitBytes) return undefined;
   const bytes = bytesOf(type, final.gain, runtime);
   if (!isSteady && bytes < POLICY.blamedShare * kill.usedBytes) return undefined;
-  const grownBytes = usedBytesOf(process, runtime, finalGainOf);
-  return Math.min(
-    1,
-    bytes / Math.min(grownBytes, type === 'resident_space' ? grownBytes : footprintOf(process, runtime, finalGainOf)),
-  );
+  // The last profile may also hold garbage, which is not growth.
+  const heldGainOf = (series: Curve): number =>
+    finalGainOf(series) -
+    (lastOf(series.values) - lowestSince(series, series.timesMs.at(-POLICY.passingProfiles) ?? process.toMs));
+  const totalOf = type === 'resident_space' ? usedBytesOf : footprintOf;
+  return bytes / Math.max(totalOf(process, runtime, heldGainOf), POLICY.blamedShare * kill.usedBytes);
 }
 
 /** The resident size follows the highest that the heap has been, as well as its floor. */

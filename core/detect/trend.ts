@@ -103,7 +103,7 @@ export function trendOf(table: Table, rows: readonly number[], related: Readonly
     },
     final: {
       gain: finalGainOf(curve),
-      noise: Math.max(grain.leastGain, chance(lastOf(curve.values)), largestFall(curve.values)),
+      noise: Math.max(grain.leastGain, chance(lastOf(curve.values)), largestFall(curve.values), isSteady ? 0 : freed),
     },
     loadShare: isSteady ? loadShareOf(table, rows, curve, shape) : 0,
     loadRise: isSteady ? loadRiseOf(process.allocationRate, shape) : 1,
