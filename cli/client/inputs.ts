@@ -5,9 +5,11 @@ import { Refusal } from '../../core/errors.ts';
 import type { Content } from '../../core/formats/content.ts';
 import { collectFiles, type FoundProfile, isStray, type SkippedFile } from '../../core/formats/files/collect.ts';
 import type { TimeSource } from '../../core/formats/files/placement.ts';
+import { processIdIn } from '../../core/formats/native/jemalloc.ts';
 import { count } from '../../core/model/phrases.ts';
 import { valueTypeNamed } from '../../core/sample-types.ts';
 import { UNNAMED_INSTANCE } from '../../core/source.ts';
+import { Binaries } from './binaries.ts';
 import { DiskFiles } from './disk.ts';
 import { ProgressBar, plain } from './terminal.ts';
 
@@ -20,9 +22,13 @@ export interface InputOptions {
   instance?: string;
   sampleType?: string;
   deltas?: boolean;
+  /** Programs and libraries that give names to addresses. */
+  binary?: string[];
   /** In bytes. */
   memoryLimit?: number;
 }
+
+export type Input = FoundProfile & { session?: string };
 
 const TIME_WORDS: Record<TimeSource, string> = {
   given: 'the time given',
@@ -66,8 +72,9 @@ export class Inputs {
     return !this.skipped.every(isStray);
   }
 
-  async *profiles(verb: string): AsyncGenerator<FoundProfile> {
-    const { instance, sampleType, deltas } = this.options;
+  async *profiles(verb: string): AsyncGenerator<Input> {
+    const { instance, sampleType, deltas, binary } = this.options;
+    const binaries = binary && new Binaries(binary);
     const valueType = sampleType === undefined ? undefined : valueTypeNamed(sampleType);
     const bar = new ProgressBar();
     let share = 0;
@@ -81,8 +88,9 @@ export class Inputs {
     try {
       for await (const item of collectFiles(files, { instance, valueType, deltas, nowMs: Date.now() })) {
         bar.show(share, `${verb} ${count(this.takenCount, 'profile')}`);
-        if ('refusal' in item) this.skipped.push(item);
-        else yield item;
+        const found = binaries && !('refusal' in item) ? binaries.named(item, valueType) : item;
+        if ('refusal' in found) this.skipped.push(found);
+        else yield { ...found, session: processIdIn(found.path) };
       }
     } finally {
       bar.clear();

@@ -1,11 +1,10 @@
 import { Refusal } from '../../core/errors.ts';
-import type { FoundProfile } from '../../core/formats/files/collect.ts';
 import { movedTo } from '../../core/formats/files/placement.ts';
 import { parseLabels, parseTime } from '../../core/parameters.ts';
 import type { Settings } from '../../core/settings/settings.ts';
 import { rfc3339 } from '../../core/time.ts';
 import { ServiceClient } from './client.ts';
-import { compactBytesOf, type InputOptions, Inputs } from './inputs.ts';
+import { compactBytesOf, type Input, type InputOptions, Inputs } from './inputs.ts';
 import { BATCH_BYTES, Uploader } from './uploader.ts';
 
 const HELD_PROFILES = 250;
@@ -20,7 +19,7 @@ export interface UploadOptions extends InputOptions {
   time?: string;
 }
 
-type Held = Omit<FoundProfile, 'content'> & { bytes: Uint8Array };
+type Held = Omit<Input, 'content'> & { bytes: Uint8Array };
 
 /** Resolves to whether every profile was taken. */
 export async function upload(settings: Settings, paths: string[], options: UploadOptions): Promise<boolean> {
@@ -34,7 +33,10 @@ export async function upload(settings: Settings, paths: string[], options: Uploa
 
   async function send(profiles: Held[]): Promise<void> {
     const results = await uploader.upload(
-      profiles.map(({ bytes, instance, timeMs }) => ({ bytes, query: { ...shared, instance, time: rfc3339(timeMs) } })),
+      profiles.map(({ bytes, instance, session, timeMs }) => ({
+        bytes,
+        query: { ...shared, instance, session, time: rfc3339(timeMs) },
+      })),
     );
     for (const [index, { id, detail = '' }] of results.entries()) {
       if (id) inputs.taken(profiles[index]);

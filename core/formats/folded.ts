@@ -3,6 +3,7 @@
 // are, so they are `samples` unless the sender names a type.
 import { Refusal } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
+import { bareLineOf } from '../runtimes/python.ts';
 import { valueTypeNamed } from '../sample-types.ts';
 import type { Format } from './format.ts';
 import { isFence, Lines, quoted, wholeNumberOf } from './lines.ts';
@@ -54,7 +55,11 @@ export const folded: Format = {
       }
       isDifference &&= split(row.stack) !== undefined;
       const names = row.stack.split(';', LIMITS.stackDepth + 1).filter(Boolean);
-      profile.add(profile.stack(names.reverse().map((name) => profile.frame(name))), wholeNumberOf(row.value));
+      const frames = names.reverse().map((name) => {
+        const place = bareLineOf(name);
+        return profile.frame(name, place?.file, place?.line);
+      });
+      profile.add(profile.stack(frames), wholeNumberOf(row.value));
     }
     if (isDifference) {
       const cause = 'The folded stacks have two counts on each line, so they compare two profiles.';

@@ -23,7 +23,7 @@ const UNEVEN_FACTOR = 1.35;
 const OUTSIDE_HEAP =
   'The resident size grows while the profiled heap does not, so there is no call site: look at native code, buffers and mapped files.';
 const UNNAMED =
-  'The profile has addresses and no names. Run `pprof -proto BINARY PROFILE` with an unstripped copy of the same build, and send what it writes.';
+  'The profile has addresses and no names. Give `tidemark upload` or `tidemark analyze` an unstripped copy of the same build with `--binary PATH`, or send what `pprof -proto BINARY PROFILE` writes.';
 const HUGE_OBJECT_BYTES = 256 * 1024;
 const SMALL_OBJECT_BYTES = 4 * 1024;
 /** A forecast is no finer than this. */

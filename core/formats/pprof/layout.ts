@@ -5,6 +5,8 @@ import type { ValueType } from '../../sample-types.ts';
 import { scratch } from './scratch.ts';
 import { BYTES, damaged, IdIndex, VARINT, Wire } from './wire.ts';
 
+const DROP_FRAMES = (7 << 3) | VARINT;
+const KEEP_FRAMES = (8 << 3) | VARINT;
 const TIME_NANOS = (9 << 3) | VARINT;
 const DURATION_NANOS = (10 << 3) | VARINT;
 const PERIOD = (12 << 3) | VARINT;
@@ -41,6 +43,9 @@ export class PprofLayout {
   readonly strings = new Offsets('strings', LIMITS.symbols);
   readonly header: ProfileHeader = { types: [], durationMs: 0 };
   period = 0;
+  /** Positions in the string table. */
+  dropFrames = 0;
+  keepFrames = 0;
   readonly functionIndex: IdIndex;
   /** Positions in the string table, by a function's position. */
   readonly functionNames: Int32Array;
@@ -57,6 +62,7 @@ export class PprofLayout {
     this.scan();
     if (this.strings.count === 0) throw damaged('it has no string table');
     if (this.text(0) !== '') throw damaged('its first string is not empty');
+    this.checkedString(Math.max(this.dropFrames, this.keepFrames));
     if (this.sampleTypes.count === 0) throw damaged('it has no sample type');
     if (this.samples.count * this.sampleTypes.count > LIMITS.values) throw tooMany('values', LIMITS.values);
     for (let i = 0; i < this.sampleTypes.count; i++) this.header.types.push(this.readValueType(i));
@@ -75,7 +81,10 @@ export class PprofLayout {
 
   /** The position in the string table that a field of the message just read holds. */
   private stringIn(field: number): number {
-    const position = this.wire.field(field, 'uint');
+    return this.checkedString(this.wire.field(field, 'uint'));
+  }
+
+  private checkedString(position: number): number {
     if (position >= this.strings.count) throw damaged(`it refers to string ${position} of ${this.strings.count}`);
     return position;
   }
@@ -95,6 +104,8 @@ export class PprofLayout {
         if (wire.int() > 0) header.timeMs = Number(wire.exact(start) / 1_000_000n);
       } else if (tag === DURATION_NANOS) header.durationMs = Math.max(0, Math.ceil(wire.int() / 1e6));
       else if (tag === PERIOD) this.period = Math.max(0, wire.int());
+      else if (tag === DROP_FRAMES) this.dropFrames = wire.uint();
+      else if (tag === KEEP_FRAMES) this.keepFrames = wire.uint();
       else wire.skip(tag);
     }
   }

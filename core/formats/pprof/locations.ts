@@ -1,7 +1,6 @@
 import { obtain } from '../../collections.ts';
-import { LIMITS } from '../../limits.ts';
-import { shortened } from '../../shorten.ts';
 import { positionOf, type SymbolBuilder } from '../../symbols.ts';
+import { baseNameOf, offsetName } from '../native/memory-map.ts';
 import { hashBytes, mixA, mixB, SEED_A, SEED_B } from './fingerprint.ts';
 import type { PprofLayout } from './layout.ts';
 import { scratch } from './scratch.ts';
@@ -144,7 +143,7 @@ export class Locations {
     const line = wire.field(2, 'int');
     wire.end = locationEnd;
     // A line may name no function, which leaves the location with its address alone.
-    if (func === 0) return;
+    if (func === 0 && functionIndex.find(0) < 0) return;
     if (this.lineCount === this.lineFunctions.length) {
       this.lineFunctions = scratch(2 * this.lineCount, this.lineFunctions);
       this.lineNumbers = scratch(2 * this.lineCount, this.lineNumbers);
@@ -153,7 +152,6 @@ export class Locations {
     this.lineNumbers[this.lineCount++] = positionOf(line, false);
   }
 
-  /** Addresses shift from process to process, so a location with no symbol is named by its offset in its file. */
   private addressName(position: number): string {
     const { wire, locations } = this.layout;
     wire.readMessage(locations.values[position]);
@@ -161,15 +159,11 @@ export class Locations {
     this.mappings ??= this.readMappings();
     const mapping = this.mappings.list[this.mappings.index.find(mappingId)];
     if (!mapping || address < mapping.start) return `0x${address.toString(16)}`;
-    return `${this.fileName(mapping.file)}+0x${(address - mapping.start + mapping.fileOffset).toString(16)}`;
+    return offsetName(this.fileName(mapping.file), address - mapping.start + mapping.fileOffset);
   }
 
-  /** Each address repeats it, so it is held to what a file system allows. */
   private fileName(position: number): string {
-    return obtain(this.fileNames, position, () => {
-      const path = this.layout.text(position);
-      return shortened(path.slice(path.lastIndexOf('/') + 1), LIMITS.nameLength);
-    });
+    return obtain(this.fileNames, position, () => baseNameOf(this.layout.text(position)));
   }
 
   private readMappings(): { index: IdIndex; list: Mapping[] } {

@@ -6,6 +6,7 @@ import { LIMITS } from '../../limits.ts';
 import type { Profile, ProfileHeader } from '../../profile.ts';
 import { periodOf } from '../../sample-types.ts';
 import { ROOT, type SymbolBuilder } from '../../symbols.ts';
+import { dropFrames } from './drop-frames.ts';
 import { mixA, mixB, SEED_A, SEED_B } from './fingerprint.ts';
 import { PprofLayout } from './layout.ts';
 import { Locations } from './locations.ts';
@@ -25,6 +26,7 @@ export function readPprof(bytes: Uint8Array, symbols: SymbolBuilder): Profile {
   const reader = new SampleReader(layout, symbols);
   const stacks = new Int32Array(layout.samples.count);
   for (let sample = 0; sample < stacks.length; sample++) stacks[sample] = reader.read(sample);
+  if (layout.dropFrames) dropFrames(stacks, symbols, layout.text(layout.dropFrames), layout.text(layout.keepFrames));
   return { ...layout.header, period: periodOf(layout.header.types, layout.period), stacks, values: reader.values };
 }
 

@@ -183,7 +183,7 @@ export class Wire {
   }
 }
 
-/** Positions by id. Producers mostly count from 1, which an array serves; a map takes the rest. */
+/** Positions by id. Producers mostly count from 1, and a few from 0, which an array serves; a map takes the rest. */
 export class IdIndex {
   /** By id, the position plus one. */
   readonly dense: Int32Array;
@@ -197,9 +197,8 @@ export class IdIndex {
   }
 
   add(id: number, position: number): void {
-    if (id === 0) throw damaged(`a ${this.what} has no id`);
     if (this.find(id) >= 0) throw damaged(`two ${this.what}s share an id`);
-    if (id > 0 && id < this.dense.length) this.dense[id] = position + 1;
+    if (id >= 0 && id < this.dense.length) this.dense[id] = position + 1;
     else this.sparse.set(id, position);
   }
 
