@@ -1,12 +1,15 @@
 // What grew before each kill. Which restarts are kills is for the detector to say.
+import { groupBy } from '../collections.ts';
 import type { Fleet } from '../detect/fleet.ts';
 import type { Kill as Death } from '../detect/kills.ts';
 import { bytesOf, footprintOf, limitBytesOf } from '../detect/memory.ts';
 import { POLICY } from '../detect/policy.ts';
 import { type Curve, lastOf } from '../detect/series.ts';
 import { namingCall, type Stack } from '../detect/stacks.ts';
+import { curveOf, isTasks } from '../detect/table.ts';
 import type { ProcessHistory } from '../history/history.ts';
 import type { Kill } from '../model/kill.ts';
+import { sumOf } from '../statistics.ts';
 import { rfc3339 } from '../time.ts';
 import type { Study } from './study.ts';
 
@@ -22,10 +25,10 @@ export const killsIn = ({ fleets }: Pick<Study, 'fleets'>): FleetKill[] =>
     .flatMap((fleet) => [...fleet.kills.values()].map((kill) => ({ ...kill, fleet })))
     .sort((a, b) => b.process.toMs - a.process.toMs);
 
-export function describeKill(workload: string, { fleet, process, sign, usedBytes }: FleetKill): Kill {
+export function describeKill(workload: string, kill: FleetKill): Kill {
+  const { fleet, process, sign, usedBytes } = kill;
   const { instance, labels, restarts: before } = process.source;
   const after = process.successor?.source.restarts;
-  const grown = largest(fleet, process, ({ values }) => lastOf(values) - values[0]);
   return {
     workload,
     instance,
@@ -35,9 +38,30 @@ export function describeKill(workload: string, { fleet, process, sign, usedBytes
     restarts: before === undefined || after === undefined ? 1 : Math.max(1, after - before),
     usedBytes: Math.round(usedBytes),
     limitBytes: limitBytesOf(process, fleet.memoryLimitBytes),
-    // All that a process holds has grown since it began, though no two profiles show it.
-    functions: grown.length > 0 ? grown : largest(fleet, process, ({ values }) => lastOf(values)),
+    functions: grownBefore(kill),
   };
+}
+
+const heldOf = ({ values }: Curve): number => lastOf(values);
+const riseOf = ({ values }: Curve): number => lastOf(values) - values[0];
+
+/** The rise, less what has been seen to come and go. Garbage and batches are large in any one profile. */
+function lastingRiseOf(curve: Curve): number {
+  let [peak, fall] = [0, 0];
+  for (const value of curve.values) {
+    peak = Math.max(peak, value);
+    fall = Math.max(fall, peak - value);
+  }
+  return Math.max(riseOf(curve) - fall, 0);
+}
+
+function grownBefore({ fleet, process, usedBytes }: FleetKill): Kill['functions'] {
+  const lasting = largest(fleet, process, lastingRiseOf);
+  const lastingBytes = sumOf(lasting, ({ growthBytes }) => growthBytes);
+  if (lastingBytes >= (POLICY.blamedShare / 2) * usedBytes) return lasting;
+  // With no growth that lasts, a peak has killed it. With no rise at all, it was full by its first profile.
+  const risen = largest(fleet, process, riseOf);
+  return risen.length > 0 ? risen : largest(fleet, process, heldOf);
 }
 
 function largest(fleet: Fleet, process: ProcessHistory, gainOf: (curve: Curve) => number): Kill['functions'] {
@@ -46,13 +70,12 @@ function largest(fleet: Fleet, process: ProcessHistory, gainOf: (curve: Curve) =
   for (const type of ['inuse_space', 'goroutine', 'resident_space'] as const) {
     const table = fleet.tableOf(process, type);
     if (!table) continue;
-    for (const [row, stack] of table.stacks.entries()) {
-      let bytes = bytesOf(type, gainOf({ timesMs: table.timesMs, values: table.values[row] }), runtime, 1);
+    for (const [name, rows] of groupBy(table.stacks.keys(), (row) => functionOf(table.stacks[row], isTasks(type)))) {
+      let bytes = bytesOf(type, gainOf(curveOf(table, rows)), runtime, 1);
       if (type === 'resident_space') {
         bytes -= Math.max(0, footprintOf(process, runtime, gainOf));
         if (bytes < POLICY.leastResidentBytes) continue;
       }
-      const name = functionOf(stack, type === 'goroutine');
       gains.set(name, (gains.get(name) ?? 0) + bytes);
     }
   }

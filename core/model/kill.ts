@@ -15,7 +15,7 @@ const Kill = Type.Object({
   limitBytes: Type.Optional(Type.Number()),
   functions: Type.Array(Type.Object({ function: Type.String(), growthBytes: Type.Number() }), {
     description:
-      'Those that grew most from the first profile to the last, largest first. If none did, those that held most.',
+      'Those that grew most from the first profile to the last, largest first. What comes and goes counts only when nothing else grew.',
   }),
 });
 export type Kill = Static<typeof Kill>;

@@ -29,6 +29,16 @@ test('a kill after one profile is listed with what the process held, and told th
   expect(service.texts()[0]).toContain('/#/workloads/orders|Open the workload');
 });
 
+test.each([
+  ['is not named before lasting growth', 4, SITE],
+  ['is named when little else grew', 0.1, REPORT],
+])('a batch that comes and goes %s', async (_, mibPerTick, first) => {
+  const service = await stage();
+  const heap = (age) => ({ ...leaking(mibPerTick)(age), [`main.run;${REPORT}`]: [(age % 5 === 4 ? 200 : 1) * MIB] });
+  await service.play(lives(service, [20, 1], { heap }), 20);
+  expect((await killsOf(service))[0].functions[0].function).toBe(first);
+});
+
 test('growth outside the heap is named as such', async () => {
   const service = await stage();
   await service.play(lives(service, [3, 2], { heap: leaking(), resident: (age) => (100 + 200 * age) * MIB }), 5);

@@ -45,7 +45,11 @@ test('whatever the detector says and calls it, a leak is one finding whose messa
       if (step.mutes) ledger = withMute(ledger, undefined, nowMs, { reason: 'r', until: rfc3339(nowMs + HOUR_MS) });
       const result = judged(ledger, step, nowMs);
       if (!differsMaterially(ledger, result.ledger, nowMs)) expect(result.notices).toEqual([]);
-      if (ledger.findings.some(isConfirmed) && result.ledger.findings[0].state === 'leak')
+      if (
+        ledger.findings.some(isConfirmed) &&
+        result.ledger.findings.some(({ state }) => state === 'leak') &&
+        !ledger.findings[0].isTentative
+      )
         expect(result.ledger.findings.some(isConfirmed)).toBe(true);
       ledger = result.ledger;
       sent.push(...result.notices);
