@@ -47,12 +47,15 @@ const riseOf = ({ values }: Curve): number => lastOf(values) - values[0];
 
 /** The rise, less what has been seen to come and go. Garbage and batches are large in any one profile. */
 function lastingRiseOf(curve: Curve): number {
+  const values = Array.from(curve.values);
   let [peak, fall] = [0, 0];
-  for (const value of curve.values) {
+  for (const value of values) {
     peak = Math.max(peak, value);
     fall = Math.max(fall, peak - value);
   }
-  return Math.max(riseOf(curve) - fall, 0);
+  if (fall === 0) return riseOf(curve);
+  const floor = Math.min(...values.slice(-POLICY.passingProfiles));
+  return Math.max(0, Math.min(floor - values[0], riseOf(curve) - fall));
 }
 
 function grownBefore({ fleet, process, usedBytes }: FleetKill): Kill['functions'] {

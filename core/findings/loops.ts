@@ -21,6 +21,8 @@ const QUIET_MS = DAY_MS;
 const LONGEST_ROUND_MS = 7 * DAY_MS;
 /** A kill's time moves a little as its sender's clock becomes known. */
 const SLACK_MS = MINUTE_MS;
+/** Noise changes the order of the functions, so all with this share of the first one's growth count. */
+const MAIN_SHARE = 1 / 4;
 const LOOPS_KEPT = 20;
 
 /** Oldest first. Only the kills that no loop covers yet have their stacks read. */
@@ -50,12 +52,17 @@ const isWithin = ({ fromMs, toMs }: TimeRange, timeMs: number, marginMs: number)
 function continues(loop: Loop, { fleet, process }: FleetKill, kill: Kill): boolean {
   const isNextRound = isWithin(loop, process.fromMs, QUIET_MS) && isWithin(loop, process.toMs, LONGEST_ROUND_MS);
   const isSoon = isWithin(loop, process.toMs, QUIET_MS);
-  const isAlike = leadsIn(kill, loop.latest) || leadsIn(loop.latest, kill);
   // An instance that dies again is in a loop, whatever its last profile happened to show.
-  const isSame = isAlike || (isSoon && kill.instance === loop.latest.instance);
+  const isSame = haveOneCause(kill, loop.latest) || (isSoon && kill.instance === loop.latest.instance);
   return loop.fleet === fleet.key && (isSoon || isNextRound) && isSame;
 }
 
-/** Whether what grew most before one kill grew before the other too. */
-const leadsIn = ({ functions: [first] }: Kill, other: Kill): boolean =>
-  !first || other.functions.some((one) => one.function === first.function);
+const mainFunctionsOf = ({ functions }: Kill): string[] =>
+  functions
+    .filter(({ growthBytes }) => growthBytes >= MAIN_SHARE * functions[0].growthBytes)
+    .map((one) => one.function);
+
+function haveOneCause(a: Kill, b: Kill): boolean {
+  const [ofA, ofB] = [a, b].map(mainFunctionsOf);
+  return ofA.length === 0 || ofB.length === 0 || ofA.some((name) => ofB.includes(name));
+}

@@ -27,13 +27,12 @@ export function tellKills<Kept extends Ledger>(
     for (const route of audience({ ...loop.latest, told: [] }).filter((name) => !told.includes(name))) {
       const open = ofFindings.filter(
         ({ regression, ...notice }) =>
-          notice.route === route &&
-          notice.kind !== 'withdrawn' &&
-          !notice.killed &&
-          fleetKey(regression) === loop.fleet,
+          notice.route === route && notice.kind !== 'withdrawn' && fleetKey(regression) === loop.fleet,
       );
-      const carrier = open.find(({ regression }) => regression.restartsAtLimit > 0) ?? (isNews ? open[0] : undefined);
-      if (carrier) carrier.killed = killed;
+      // A leak that is blamed speaks for all the kills beside it.
+      const blamed = open.find(({ regression }) => regression.restartsAtLimit > 0);
+      const carrier = blamed ?? open.find((notice) => isNews && !notice.killed);
+      if (carrier) carrier.killed = withEarlier(carrier.killed, killed);
       else if (isNews) alone.push({ route, kind: 'killed', isNearOom: true, killed });
       else continue;
       told.push(route);
@@ -44,6 +43,9 @@ export function tellKills<Kept extends Ledger>(
   const loops = ledger.loops?.toReversed().map(tellOf).reverse();
   return { ledger: { ...ledger, loops }, notices: [...ofFindings, ...alone.reverse()] };
 }
+
+const withEarlier = (later: KillNews | undefined, earlier: KillNews): KillNews =>
+  later ? { ...later, count: later.count + earlier.count, since: [later.since, earlier.since].sort()[0] } : earlier;
 
 /** Whoever has muted a leak does not want to hear of the kills that it is blamed for. */
 const isMuted = (ledger: Ledger, { fleet }: Loop, nowMs: number): boolean =>

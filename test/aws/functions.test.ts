@@ -52,7 +52,7 @@ describe.skipIf(!MINIO || !LAMBDA_NODE)(
     test('go from upload to finding and message, across fresh processes and with no Redis', async () => {
       const slack = await startWebhook();
       onTestFinished(slack.stop);
-      const start = await deploy({ TIDEMARK_SLACK_WEBHOOK_URL: slack.url });
+      const start = await deploy({ TIDEMARK_SLACK_WEBHOOK_URL: slack.url, TIDEMARK_SLACK_SUSPECTED: 'true' });
       const leaking = heapUploads({ workload: 'orders', label: ['zones=a,b', 'version=1'] });
       const first = await start('api');
       await upload(first, leaking.slice(0, 60));

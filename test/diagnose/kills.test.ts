@@ -88,6 +88,13 @@ test("a kill that confirms a leak is told inside that leak's message", async () 
   expect(service.texts()[0]).toContain('Grew most before it: orders.(*Book).remember (+232 MiB)');
 });
 
+test('kills of other instances for other causes are each told', async () => {
+  const service = await stage();
+  const other = lives(service, [2, 2], { from: 4, instance: 'pod-1', heap: leaking(200) });
+  await service.play([lives(service, [2, 6]), other], [3, 7]);
+  expect(service.titles()).toEqual(['orders was OOM-killed on pod-0', 'orders was OOM-killed on pod-1']);
+});
+
 test('kills from long ago are listed once each and never told, however far back their profiles go', async () => {
   const service = await stage();
   const perDay = DAY_MS / STEP_MS;

@@ -6,7 +6,12 @@ import { startRole } from './roles.ts';
 /** Real processes of the given roles on MinIO and Redis, with a stand-in for Slack. */
 export async function startCluster(roles) {
   const [minio, redis, slack] = await Promise.all([startMinio(), startRedis(), startWebhook()]);
-  const env = { ...minio.newStore(), TIDEMARK_REDIS_URL: redis.url, TIDEMARK_SLACK_WEBHOOK_URL: slack.url };
+  const env = {
+    ...minio.newStore(),
+    TIDEMARK_REDIS_URL: redis.url,
+    TIDEMARK_SLACK_WEBHOOK_URL: slack.url,
+    TIDEMARK_SLACK_SUSPECTED: 'true',
+  };
   const cluster = {
     minio,
     redis,

@@ -137,7 +137,12 @@ describe('with tokens', () => {
     const entry = (await tidemark(['token'])).stdout.trim();
     const secret = entry.split(':')[2];
     const store = scratchFolder();
-    const env = { TIDEMARK_STORE: store, TIDEMARK_TOKENS: entry, TIDEMARK_SLACK_WEBHOOK_URL: `${slack.url}/T0SECRET` };
+    const env = {
+      TIDEMARK_STORE: store,
+      TIDEMARK_TOKENS: entry,
+      TIDEMARK_SLACK_WEBHOOK_URL: `${slack.url}/T0SECRET`,
+      TIDEMARK_SLACK_SUSPECTED: 'true',
+    };
     const service = await serve(env, [], secret);
     onTestFinished(() => service.stop());
     await service.upload(heapUploads({ workload: 'orders' }));

@@ -18,7 +18,11 @@ async function slackStandIn() {
 
 test('one process finds a leak, tells Slack once, and does not repeat it after a restart', async () => {
   const slack = await slackStandIn();
-  const env = { TIDEMARK_STORE: scratchFolder(), TIDEMARK_SLACK_WEBHOOK_URL: slack.url };
+  const env = {
+    TIDEMARK_STORE: scratchFolder(),
+    TIDEMARK_SLACK_WEBHOOK_URL: slack.url,
+    TIDEMARK_SLACK_SUSPECTED: 'true',
+  };
   const service = await started(env);
   const leaking = heapUploads({ workload: 'orders' });
   await service.upload(leaking.slice(0, -1), heapUploads({ workload: 'calm', leaks: false }));
