@@ -54,6 +54,10 @@ export const workloadRoutes: Routes = (app, { storage, runtime }) => {
         firstProfileAt: rfc3339(fromMs),
         lastProfileAt: rfc3339(toMs),
         secondsSinceLastProfile: Math.max(0, Math.round((nowMs - workloadLastHeardMs(manifest)) / SECOND_MS)),
+        lastKillAt: findings.loops
+          ?.map(({ latest }) => latest.time)
+          .sort()
+          .at(-1),
         openFindings: { leak, watching },
         notices: [...health.notices, ...[findings.mixedReplicas, findings.coarse].flatMap((notice) => notice ?? [])],
       };

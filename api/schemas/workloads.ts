@@ -47,6 +47,7 @@ export const WorkloadsReply = Type.Object({
       firstProfileAt: Timestamp,
       lastProfileAt: Timestamp,
       secondsSinceLastProfile: Type.Integer(),
+      lastKillAt: Type.Optional(Timestamp),
       openFindings: Type.Object({ leak: Type.Integer(), watching: Type.Integer() }),
     }),
     { description: 'By name.' },

@@ -21,6 +21,7 @@ const NOTHING_LIVE =
 export interface AnalyzeOptions extends InputOptions {
   workload?: string;
   json?: boolean;
+  explain?: boolean;
 }
 
 /** Prints the verdict that a service would give on these files, and resolves to the exit code. */
@@ -31,7 +32,7 @@ export async function analyze(paths: string[], options: AnalyzeOptions): Promise
   const blocks = await read(inputs, few, workload, options);
   inputs.reportSkipped();
 
-  const judgement = judgeBlocks(workload, blocks);
+  const judgement = judgeBlocks(workload, blocks, options.explain);
 
   const summary = inputs.summary('Read').join('\n');
   if (options.json) {
@@ -41,7 +42,7 @@ export async function analyze(paths: string[], options: AnalyzeOptions): Promise
   return exitCodeOf(judgement);
 }
 
-function judgeBlocks(workload: string, encoded: Buffer[]): Judgement {
+function judgeBlocks(workload: string, encoded: Buffer[], explains?: boolean): Judgement {
   const builder = new HistoryBuilder(ALL_TIME);
   // One is decoded at a time, so that memory does not follow the number of files.
   for (const bytes of encoded) {
@@ -50,9 +51,9 @@ function judgeBlocks(workload: string, encoded: Buffer[]): Judgement {
   }
   Array.from(builder.fold(false));
   const history = builder.history();
-  const { regressions, assessment } = judge(workload, history);
+  const { regressions, ...rest } = judge(workload, history, { explains });
   const blocks = encoded.map((bytes) => new StoredBlock(bytes));
-  return { regressions: regressions.map((found) => worded(withCpuFunctions(found, blocks), history.toMs)), assessment };
+  return { regressions: regressions.map((found) => worded(withCpuFunctions(found, blocks), history.toMs)), ...rest };
 }
 
 function workloadOf([first, ...others]: string[]): string {

@@ -1,8 +1,8 @@
 import { obtain } from '../../core/collections.ts';
+import { stackOfFrames } from '../../core/detect/stacks.ts';
 import type { Timing } from '../../core/formats/files/placement.ts';
 import { open, readProfile } from '../../core/formats/formats.ts';
 import type { Waiting } from '../../core/profile.ts';
-import { describeFrame } from '../../core/runtimes/runtimes.ts';
 import { sampleTypeOf } from '../../core/sample-types.ts';
 import { type Frame, framesOf, SymbolBuilder } from '../../core/symbols.ts';
 import type { Part } from '../../core/upload.ts';
@@ -58,9 +58,10 @@ export function snapshotOf({ part, type }: Kept): Snapshot {
 
 /** The program's innermost frame; failing that a dependency's; failing that, where the goroutine began. */
 function siteOf(stack: Frame[]): Frame {
-  const firstOf = (origin: string): Frame | undefined => stack.find((frame) => describeFrame(frame).origin === origin);
-  const outermost = stack.findLast((frame) => !/\.func\d+$/.test(frame.function)) ?? stack.at(-1);
-  return firstOf('own') ?? firstOf('dependency') ?? outermost ?? { function: '(no stack)' };
+  if (stack.length === 0) return { function: '(no stack)' };
+  const { calls, own } = stackOfFrames(stack);
+  const outermost = calls.findLast(({ enclosedIn }) => !enclosedIn) ?? calls[calls.length - 1];
+  return (calls[own] ?? calls.find(({ origin }) => origin === 'dependency') ?? outermost).frame;
 }
 
 const joined = (a: Waiting, b: Waiting): Waiting => ({

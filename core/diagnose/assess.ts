@@ -1,15 +1,18 @@
+import { fleetKey } from '../detect/fleet.ts';
 import { coarseNotice } from '../history/coarse-notice.ts';
 import { mixedAdvice } from '../history/mixed.ts';
 import { isRunning } from '../history/running.ts';
 import type { Assessment } from '../model/assessment.ts';
+import { RECENT_KILL_MS } from '../model/recent-kill.ts';
 import type { Diagnosis } from '../model/regression.ts';
 import { instanceKey } from '../source.ts';
 import { mostOf } from '../statistics.ts';
 import { MINUTE_MS, rfc3339 } from '../time.ts';
-import { NEEDED, smallestRatesOf } from './coverage.ts';
+import { coverageOf, judgeableIn, NEEDED } from './coverage.ts';
 import { amountsOf } from './diagnose.ts';
 import { type Examination, staleSinceOf } from './examine.ts';
-import { peaksOf } from './peaks.ts';
+import { describeKill, killsIn } from './kills.ts';
+import { peaksOf, riseOf } from './peaks.ts';
 import { assessmentSummary } from './words/assessment.ts';
 
 /**
@@ -28,38 +31,53 @@ export function assess(
   const mixedReplicas = mixedAdvice(history);
   const silentSince = lastProfileMs === undefined || mixedReplicas ? undefined : rfc3339(lastProfileMs);
   const staleSince = hasData ? staleSinceOf(processes, nowMs) : silentSince;
-  const smallestRates = smallestRatesOf(study, running);
-  const isEnough = Object.keys(smallestRates).length > 0;
+  const isEnough = running.some((process) => judgeableIn(process).length > 0);
+  const profiled = running.findLast(({ totals }) => totals.inuse_space ?? totals.inuse_objects);
   const outside = findings.find(({ sampleType, verdict }) => sampleType === 'resident_space' && verdict !== 'fixed');
   const outsideHeap = outside && {
     instances: outside.instances.map(({ instance }) => instance),
     bytesPerHour: outside.growthPerHour.bytes ?? 0,
   };
+  const kills = killsIn(study).filter(({ process }) => process.toMs >= Math.min(nowMs, history.toMs) - RECENT_KILL_MS);
+  const killNews =
+    kills.length > 0
+      ? {
+          kill: describeKill(workload, kills[0]),
+          count: kills.length,
+          since: rfc3339(kills[kills.length - 1].process.toMs),
+        }
+      : undefined;
   const has = (verdict: Diagnosis['verdict']): boolean => findings.some((found) => found.verdict === verdict);
   const verdicts: [Assessment['verdict'], unknown][] = [
     ['leak', has('leak')],
     ['stale', staleSince && !mixedReplicas],
+    ['killed', killNews],
     ['watching', has('watching')],
     ['not-enough-data', !isEnough || mixedReplicas],
   ];
+  const verdict = verdicts.find(([, applies]) => applies)?.[0] ?? 'no-leak';
+  const coverage = verdict === 'no-leak' ? coverageOf(study, running) : undefined;
   const facts: Omit<Assessment, 'summary'> = {
     workload,
-    verdict: verdicts.find(([, applies]) => applies)?.[0] ?? 'no-leak',
+    verdict,
     examined: {
       ...(hasData && { from: rfc3339(history.fromMs), to: rfc3339(history.toMs) }),
       instances: new Set(processes.map(({ source }) => instanceKey(source))).size,
       processes: processes.length,
       sampleTypes: [...new Set(processes.flatMap(({ totals }) => Object.keys(totals)))].sort(),
     },
-    ...(isEnough
-      ? { smallestSeenPerHour: amountsOf((type) => smallestRates[type]) }
-      : { needed: { profiles: NEEDED.profiles, minutes: NEEDED.spanMs / MINUTE_MS } }),
+    smallestSeenPerHour: coverage && amountsOf((type) => coverage.rates[type]),
+    onlyWatched: coverage?.hindrance,
+    needed: isEnough ? undefined : { profiles: NEEDED.profiles, minutes: NEEDED.spanMs / MINUTE_MS },
+    unseen: profiled && study.fleets.get(fleetKey(profiled.source.labels))?.runtimeOf(profiled).unseen,
     mixedReplicas,
     coarse: coarseNotice(workload, history),
     peaks: peaksOf(study, running),
+    rise: riseOf(study, running),
+    recentKills: killNews && { count: killNews.count, first: killNews.since, last: killNews.kill.time },
     outsideHeap,
     staleSince,
   };
   const mostProfiles = mostOf(running, ({ totals }) => mostOf(Object.values(totals), ({ timesMs }) => timesMs.length));
-  return { ...facts, summary: assessmentSummary(facts, findings, mostProfiles) };
+  return { ...facts, summary: assessmentSummary(facts, findings, mostProfiles, killNews) };
 }

@@ -2,10 +2,14 @@ import Type, { type Static } from 'typebox';
 import { Explanation } from './explanation.ts';
 import { Amounts, Regression, Time } from './regression.ts';
 
+const MadeOf = Type.Array(Type.Object({ function: Type.String(), bytes: Type.Number() }));
+
 /** The verdict on a workload as a whole. */
 export const Assessment = Type.Object({
   workload: Type.String(),
-  verdict: Type.Enum(['leak', 'watching', 'no-leak', 'not-enough-data', 'stale']),
+  verdict: Type.Enum(['leak', 'killed', 'watching', 'no-leak', 'not-enough-data', 'stale'], {
+    description: '`killed` is a recent kill for which no leak is to blame now.',
+  }),
   summary: Type.String({ description: 'All the fields below in plain words.' }),
   examined: Type.Object({
     from: Type.Optional(Time()),
@@ -14,7 +18,15 @@ export const Assessment = Type.Object({
     processes: Type.Integer(),
     sampleTypes: Type.Array(Type.String()),
   }),
-  smallestSeenPerHour: Type.Optional(Amounts('The slowest steady leak that would have been seen.')),
+  smallestSeenPerHour: Type.Optional(
+    Amounts('With `no-leak`: the slowest steady leak that would have been seen, even in the noisiest site.'),
+  ),
+  onlyWatched: Type.Optional(
+    Type.Enum(['young', 'load-rising'], {
+      description: 'Why such a leak might only be `watching`: the processes are young, or the load has only risen.',
+    }),
+  ),
+  unseen: Type.Optional(Type.String({ description: 'What the heap profiles of this runtime do not show.' })),
   needed: Type.Optional(
     Type.Object({ profiles: Type.Integer(), minutes: Type.Number() }, { description: 'From one running process.' }),
   ),
@@ -32,10 +44,31 @@ export const Assessment = Type.Object({
         instance: Type.String(),
         at: Time(),
         liveBytes: Type.Number(),
-        limitBytes: Type.Number(),
-        madeOf: Type.Array(Type.Object({ function: Type.String(), bytes: Type.Number() })),
+        fellToBytes: Type.Number(),
+        limitBytes: Type.Optional(Type.Number()),
+        isNearLimit: Type.Boolean(),
+        madeOf: MadeOf,
       },
-      { description: 'Memory that comes back, but whose peaks are near the limit.' },
+      { description: 'Memory that comes back, but whose peaks are large or near the limit.' },
+    ),
+  ),
+  rise: Type.Optional(
+    Type.Object(
+      {
+        instance: Type.String(),
+        from: Time(),
+        to: Time(),
+        fromBytes: Type.Number(),
+        toBytes: Type.Number(),
+        madeOf: MadeOf,
+      },
+      { description: 'A large rise of the heap, which has not come back.' },
+    ),
+  ),
+  recentKills: Type.Optional(
+    Type.Object(
+      { count: Type.Integer(), first: Time(), last: Time() },
+      { description: 'Those of the last day. `/v1/kills` lists them.' },
     ),
   ),
   outsideHeap: Type.Optional(

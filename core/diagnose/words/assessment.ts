@@ -1,11 +1,17 @@
 import type { Assessment } from '../../model/assessment.ts';
 import { amounts, count, duration, joined, listOf, moment, shortName, size, someOf } from '../../model/phrases.ts';
 import type { Diagnosis } from '../../model/regression.ts';
+import { type KillNews, killDetails } from './kill.ts';
 
 type Facts = Omit<Assessment, 'summary'>;
 
 /** `mostProfiles` counts those of one kind from one running process. */
-export function assessmentSummary(facts: Facts, findings: readonly Diagnosis[], mostProfiles: number): string {
+export function assessmentSummary(
+  facts: Facts,
+  findings: readonly Diagnosis[],
+  mostProfiles: number,
+  kills?: KillNews,
+): string {
   const { verdict, staleSince, mixedReplicas } = facts;
   const sitesOf = (wanted: Diagnosis['verdict']): string[] =>
     findings.filter((found) => found.verdict === wanted).map(({ callSite }) => shortName(callSite.function));
@@ -13,15 +19,23 @@ export function assessmentSummary(facts: Facts, findings: readonly Diagnosis[], 
   const openings: Record<Assessment['verdict'], string> = {
     leak: `${count(leaks.length, 'leak')}, at ${someOf(leaks)}.`,
     watching: watched.length > 0 ? `Growth at ${someOf(watched)} may be a leak, or may yet level off.` : '',
-    'no-leak': `No leak in ${examined(facts)}. ${sensitivity(facts)}`,
+    'no-leak': joined([
+      `No leak in ${examined(facts)}.`,
+      sensitivity(facts),
+      facts.unseen && `The heap profile does not show ${facts.unseen}.`,
+    ]),
     'not-enough-data': `Not enough data${facts.needed && !mixedReplicas ? `: ${shortfall(facts, facts.needed, mostProfiles)}` : ''}.`,
+    killed: 'A process ran out of memory, and no leak is to blame for it now.',
     stale: '',
   };
   return joined([
     openings[verdict],
+    ...(kills ? killDetails(kills) : []),
+    verdict === 'killed' && openings.watching,
     staleSince && `Stale data: no profiles have come since ${moment(staleSince)}. Check the agents.`,
     mixedReplicas,
     facts.coarse,
+    rise(facts),
     peaks(facts),
   ]);
 }
@@ -33,8 +47,19 @@ function examined({ examined: { from, to, instances, sampleTypes } }: Facts): st
   return `${span} ${listOf([...kinds].sort().reverse())} profiles from ${count(instances, 'instance')}`;
 }
 
-const sensitivity = ({ smallestSeenPerHour = {} }: Facts): string =>
-  `Steady growth of ${amounts(smallestSeenPerHour).join(' or ')} an hour would have been seen.`;
+const HINDRANCES: Record<NonNullable<Facts['onlyWatched']>, string> = {
+  young:
+    'The processes are too young for growth at any rate to be sure of being called a leak, unless it nears the limit',
+  'load-rising': 'The load has only risen so far, so growth at any rate could pass for more clients',
+};
+
+function sensitivity({ smallestSeenPerHour = {}, onlyWatched }: Facts): string {
+  const rates = amounts(smallestSeenPerHour).join(' or ');
+  if (!rates) return 'The profiles swing too much to say how slow a leak would have been seen.';
+  return onlyWatched
+    ? `${HINDRANCES[onlyWatched]}. Steady growth of ${rates} an hour would have been listed, at least as watched.`
+    : `Steady growth of ${rates} an hour would have been seen.`;
+}
 
 function shortfall(facts: Facts, { profiles, minutes }: NonNullable<Facts['needed']>, mostProfiles: number): string {
   const needs = `a verdict needs ${profiles} heap or goroutine profiles over ${count(minutes, 'minute')} from one running process`;
@@ -51,12 +76,21 @@ function shortfall(facts: Facts, { profiles, minutes }: NonNullable<Facts['neede
   );
 }
 
+const madeOfWords = (madeOf: NonNullable<Facts['peaks']>['madeOf']): string =>
+  listOf(madeOf.map((part) => `${size(part.bytes)} from ${shortName(part.function)}`));
+
 function peaks({ peaks }: Facts): string {
   if (!peaks) return '';
-  const { instance, at, liveBytes, limitBytes, madeOf } = peaks;
-  const parts = madeOf.map((part) => `${size(part.bytes)} from ${shortName(part.function)}`);
-  return joined([
-    `Memory comes back, but its peaks are near the limit of ${size(limitBytes)}, allowing for the collector's headroom:`,
-    `${instance} held ${size(liveBytes)} at ${moment(at)}${parts.length > 0 ? `, with ${listOf(parts)}` : ''}.`,
-  ]);
+  const { instance, at, liveBytes, fellToBytes, limitBytes = 0, isNearLimit, madeOf } = peaks;
+  const height = isNearLimit
+    ? `near the limit of ${size(limitBytes)}, allowing for the collector's headroom`
+    : `far above the ${size(fellToBytes)} to which it falls`;
+  return `Memory comes back, but its peaks are ${height}: ${instance} held ${size(liveBytes)} at ${moment(at)}, with ${madeOfWords(madeOf)}.`;
+}
+
+function rise({ rise }: Facts): string {
+  if (!rise) return '';
+  const { instance, from, to, fromBytes, toBytes, madeOf } = rise;
+  const span = `${duration(Date.parse(to) - Date.parse(from))} from ${moment(from)}`;
+  return `The heap of ${instance} went from ${size(fromBytes)} to ${size(toBytes)} in the ${span}, with ${madeOfWords(madeOf)}.`;
 }
