@@ -63,6 +63,10 @@ export function ratesOf({ growthPerHour: { bytes, goroutines, objects }, sampleT
   return sampleType.startsWith('goroutine') ? rates.reverse() : rates;
 }
 
+/** The `name=value` pairs that pick a finding's cluster and namespace. */
+export const placeLabelsOf = ({ cluster, namespace }: Regression): string[] =>
+  Object.entries({ cluster, namespace }).flatMap((pair) => (pair[1] ? pair.join('=') : []));
+
 export function agoText(time: string): string {
   const seconds = Math.max(0, Math.round((Date.now() - Date.parse(time)) / SECOND_MS));
   return `${duration(seconds * SECOND_MS)} ago`;
@@ -87,6 +91,7 @@ export function shortName(name: string): string {
 const TYPE_NAMES = new Map([
   ['inuse_space', 'Live heap'],
   ['inuse_objects', 'Live objects'],
+  ['resident_space', 'Resident size'],
   ['alloc_space', 'Allocated bytes'],
   ['alloc_objects', 'Allocated objects'],
   ['goroutine', 'Goroutines'],

@@ -11,6 +11,7 @@ export type {
 } from '../api/schemas/replies.ts';
 export type { RegressionList } from '../core/model/assessment.ts';
 export type { Chart, FindingDetail } from '../core/model/detail.ts';
+export type { Kill, KillList } from '../core/model/kill.ts';
 export type { Regression, WorkloadHealth, WorkloadsReply };
 export type Frame = Regression['callSite'];
 export type Workload = WorkloadsReply['workloads'][number];

@@ -62,13 +62,13 @@ function momentsOf({ regression: { since }, deploys }: FindingDetail, pastMs: nu
 interface Props {
   detail: FindingDetail;
   chart?: Chart;
-  /** Shows only what the finding's stacks hold. */
-  isPart: boolean;
+  /** Shows only what the finding's stacks hold. Undefined where there are none to show. */
+  isPart?: boolean;
   children: ComponentChildren;
 }
 
 export function GrowthChart({ detail, chart, isPart, children }: Props) {
-  const spec = useMemo(() => chart && specOf(detail, chart, isPart), [detail, chart, isPart]);
+  const spec = useMemo(() => chart && specOf(detail, chart, isPart === true), [detail, chart, isPart]);
   if (!chart || !spec?.lines.length) {
     return (
       <>
@@ -83,22 +83,27 @@ export function GrowthChart({ detail, chart, isPart, children }: Props) {
       !spec.limit &&
       `The limit, ${valueText(chart.limit, chart.unit)}, is far above the chart.`,
     spec.forecast && 'The dashed line is the forecast.',
-    spec.forecast && spec.limit && 'The kill comes before live memory meets the limit, since the collector needs room.',
+    spec.forecast &&
+      spec.limit &&
+      chart.sampleType === 'inuse_space' &&
+      'The kill comes before live memory meets the limit, since the collector needs room.',
     chart.omittedInstances > 0 && `Not drawn: ${counted(chart.omittedInstances, 'more instance')}.`,
   ].filter(Boolean);
   return (
     <>
       <div class="toolbar spread">
         {children}
-        <Tabs
-          label="What is drawn"
-          value={isPart ? '1' : ''}
-          options={[
-            ['', 'Whole process'],
-            ['1', 'Growing stacks'],
-          ]}
-          onChange={(part) => change({ part })}
-        />
+        {isPart !== undefined && (
+          <Tabs
+            label="What is drawn"
+            value={isPart ? '1' : ''}
+            options={[
+              ['', 'Whole process'],
+              ['1', 'Growing stacks'],
+            ]}
+            onChange={(part) => change({ part })}
+          />
+        )}
       </div>
       <TimeChart spec={spec} label={`${typeName(chart.sampleType)} of each instance over time`} />
       {notes.length > 0 && <p class="quiet small">{notes.join(' ')}</p>}

@@ -1,5 +1,5 @@
 import { useMemo } from 'preact/hooks';
-import { growthText, shareText, timeText, typeName, valueText } from '../format.ts';
+import { growthText, placeLabelsOf, shareText, timeText, typeName, valueText } from '../format.ts';
 import { useApi } from '../hooks.ts';
 import { FlameGraph, type Flames } from '../parts/flame-graph.tsx';
 import { layoutOf, WHOLE } from '../parts/flame-layout.ts';
@@ -43,10 +43,10 @@ function flamesOf(graph: FlameGraphReply, { evidence }: Regression, sampleType: 
 
 /** The whole profile at its worst, so that the growth is seen in proportion to the rest. */
 export function GrowthFlames({ finding, chart, search }: { finding: Regression; chart: Chart; search: string }) {
-  const { workload, cluster, namespace } = finding;
+  const { workload } = finding;
   const { sampleType } = chart;
   const peak = useMemo(() => peakOf(chart), [chart]);
-  const label = Object.entries({ cluster, namespace }).flatMap((pair) => (pair[1] ? pair.join('=') : []));
+  const label = placeLabelsOf(finding);
   const asked = useApi<FlameGraphReply>(peak && 'v1/flamegraph', {
     workload,
     sampleType,

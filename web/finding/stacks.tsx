@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { placeOf } from '../../core/model/phrases.ts';
-import { describeFrame } from '../../core/runtimes/runtimes.ts';
+import { callOf, withBuiltIns } from '../../core/runtimes/runtimes.ts';
 import { sumOf } from '../../core/statistics.ts';
 import { counted, growthText, shareText, shortName, typeName } from '../format.ts';
 import type { Frame, Regression } from '../replies.ts';
@@ -8,10 +8,14 @@ import type { Frame, Regression } from '../replies.ts';
 const STACKS_A_STEP = 5;
 const FRAMES_AT_FIRST = 18;
 
+/** A frame with no file may be the program's or a built-in, and only its stack tells. */
+const originsOf = (stack: Frame[]) => withBuiltIns(stack.map(callOf)).map(({ origin }) => origin);
+
 /** What tells a stack from the others: where it leaves the runtime, and the user's own code or else its entry point. */
 function landmarksOf(stack: Frame[]): (Frame | undefined)[] {
-  const outside = stack.filter((frame) => describeFrame(frame).origin !== 'runtime');
-  return [outside[0] ?? stack[0], stack.find((frame) => describeFrame(frame).origin === 'own') ?? outside.at(-1)];
+  const origins = originsOf(stack);
+  const outside = stack.filter((_, at) => origins[at] !== 'runtime');
+  return [outside[0] ?? stack[0], stack[origins.indexOf('own')] ?? outside.at(-1)];
 }
 
 export function GrowingStacks({ finding, sampleType }: { finding: Regression; sampleType: string }) {
@@ -19,7 +23,7 @@ export function GrowingStacks({ finding, sampleType }: { finding: Regression; sa
   const evidence = finding.evidence.filter((one) => one.sampleType === sampleType);
   const total = sumOf(evidence, ({ growthPerHour }) => growthPerHour);
   if (evidence.length === 0) return null;
-  const hasOwn = evidence.some(({ stack }) => stack.some((frame) => describeFrame(frame).origin === 'own'));
+  const hasOwn = evidence.some(({ stack }) => originsOf(stack).includes('own'));
   return (
     <section class="card rows">
       <div class="toolbar spread">
@@ -57,15 +61,13 @@ export function GrowingStacks({ finding, sampleType }: { finding: Regression; sa
 function Frames({ stack, callSite }: { stack: Frame[]; callSite: Frame }) {
   const [isWhole, setWhole] = useState(false);
   const site = stack.findIndex((frame) => frame.function === callSite.function);
+  const origins = originsOf(stack);
   const wanted = Math.max(FRAMES_AT_FIRST, site + 3);
   const shown = isWhole || stack.length <= wanted + 2 ? stack : stack.slice(0, wanted);
   return (
     <ol>
       {shown.map((frame, at) => (
-        <li
-          key={at}
-          class={`${describeFrame(frame).origin !== 'own' ? 'library' : 'own'} ${at === site ? 'site' : ''}`}
-        >
+        <li key={at} class={`${origins[at] !== 'own' ? 'library' : 'own'} ${at === site ? 'site' : ''}`}>
           <code title={frame.function}>{shortName(frame.function)}</code>
           {at === site && <span class="badge leak">call site</span>}
           <code class="place" title={placeOf(frame)}>

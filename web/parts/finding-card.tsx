@@ -4,6 +4,10 @@ import { findingLink, type Query } from '../route.ts';
 
 const VERDICT_NAMES: Record<string, string> = {
   leak: 'Leak',
+  suspected: 'Suspected leak',
+  confirmed: 'Confirmed leak',
+  dismissed: 'Dismissed',
+  killed: 'Out of memory',
   watching: 'Watching',
   fixed: 'Fixed',
   withdrawn: 'Withdrawn',
@@ -15,6 +19,10 @@ const VERDICT_NAMES: Record<string, string> = {
 export function Badge({ verdict }: { verdict: string }) {
   return <span class={`badge ${verdict}`}>{VERDICT_NAMES[verdict] ?? verdict}</span>;
 }
+
+/** A leak is labelled by how sure it is. */
+export const labelOf = (verdict: string, { confidence }: Regression): string =>
+  (verdict === 'leak' && confidence) || verdict;
 
 function Sparkline({ values }: { values: number[] }) {
   if (values.length < 2) return null;
@@ -35,10 +43,10 @@ export function FindingCard({ finding, scope }: { finding: Regression; scope?: Q
   const { id, verdict, title, details, likelyCause, callSite, timeLeft, mute, staleSince, sparkline } = finding;
   const isOver = verdict === 'fixed';
   return (
-    <a class={`card finding ${verdict}`} href={findingLink(id, scope)}>
+    <a class={`card finding ${labelOf(verdict, finding)}`} href={findingLink(id, scope)}>
       <div class="words">
         <h3>
-          <Badge verdict={verdict} /> {mute && <span class="badge">Muted</span>} {title}
+          <Badge verdict={labelOf(verdict, finding)} /> {mute && <span class="badge">Muted</span>} {title}
         </h3>
         <code title={callSite.function}>{shortName(callSite.function)}</code>
         <p class="quiet">

@@ -175,8 +175,8 @@ export function TimeChart({ spec, label, onSelect }: Props) {
           <Key key={name} colour={colour} text={name} />
         ))}
         {lines.length > LINES_NAMED && <span>and {lines.length - LINES_NAMED} more</span>}
-        {spec.restarts?.length ? <span>▲ restart</span> : null}
-        {spec.restarts?.some(({ isAtLimit }) => isAtLimit) && <span class="urgent">▲ at the limit</span>}
+        {spec.restarts?.some(({ isAtLimit }) => !isAtLimit) && <span>▲ restart</span>}
+        {spec.restarts?.some(({ isAtLimit }) => isAtLimit) && <span class="urgent">▲ out of memory</span>}
       </figcaption>
     </figure>
   );

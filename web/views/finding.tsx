@@ -4,13 +4,24 @@ import { GrowthChart } from '../finding/growth-chart.tsx';
 import { GrowthFlames } from '../finding/growth-flames.tsx';
 import { MuteControl } from '../finding/mute.tsx';
 import { GrowingStacks } from '../finding/stacks.tsx';
-import { agoText, inUsualOrder, ratesOf, shortName, timeLeftText, timeText, typeName } from '../format.ts';
+import {
+  agoText,
+  inUsualOrder,
+  placeLabelsOf,
+  ratesOf,
+  shortName,
+  timeLeftText,
+  timeText,
+  typeName,
+} from '../format.ts';
 import { useApi } from '../hooks.ts';
 import { CopyButton, pprofCommand, Tabs } from '../parts/controls.tsx';
-import { Badge } from '../parts/finding-card.tsx';
+import { Explanation } from '../parts/explanation.tsx';
+import { Badge, labelOf } from '../parts/finding-card.tsx';
+import { Kills, useKills } from '../parts/kills.tsx';
 import { damageTexts, Loaded, Notice, Warnings } from '../parts/states.tsx';
 import type { FindingDetail, Regression } from '../replies.ts';
-import { change, useTitle, workloadLink } from '../route.ts';
+import { change, type Query, useTitle, workloadLink } from '../route.ts';
 
 const FINDING_ID = /^[0-9a-f]{36}$/;
 
@@ -29,7 +40,7 @@ export function FindingView({ id, parameters }: { id: string; parameters: URLSea
     );
   return (
     <Loaded asked={asked} what="the finding">
-      {(detail) => <Finding detail={detail} parameters={parameters} reload={asked.reload} />}
+      {(detail) => <Finding detail={detail} parameters={parameters} scope={scope} reload={asked.reload} />}
     </Loaded>
   );
 }
@@ -37,10 +48,12 @@ export function FindingView({ id, parameters }: { id: string; parameters: URLSea
 function Finding({
   detail,
   parameters,
+  scope,
   reload,
 }: {
   detail: FindingDetail;
   parameters: URLSearchParams;
+  scope: Query;
   reload(): void;
 }) {
   const { regression: finding, state, charts, history, markdown, damaged } = detail;
@@ -48,17 +61,25 @@ function Finding({
   const types = inUsualOrder([...evidence, ...charts].map(({ sampleType }) => sampleType));
   const sampleType = types.find((type) => type === parameters.get('sampleType')) ?? finding.sampleType;
   const chart = charts.find((one) => one.sampleType === sampleType);
+  // The resident size has no stacks, so there is no call site to open and no profile to draw or download.
+  const hasStacks = finding.sampleType !== 'resident_space';
+  const isProfiled = sampleType !== 'resident_space';
+  const exploredType = isProfiled ? sampleType : 'inuse_space';
+  const kills = useKills({ workload, from: scope.from, to: scope.to }, [
+    ...placeLabelsOf(finding),
+    ...parameters.getAll('label'),
+  ]);
   // The page's own address is known to work, even through a port-forward, where the public URL may not.
   const pprofUrl = absoluteUrl(detail.pprofUrl.slice(detail.pprofUrl.lastIndexOf('/v1/')));
   return (
     <>
       <header class="rows tight">
         <p class="quiet">
-          <a href="#/">Findings</a> / <a href={workloadLink(workload, { sampleType })}>{workload}</a>
+          <a href="#/">Findings</a> / <a href={workloadLink(workload, { sampleType: exploredType })}>{workload}</a>
           {[finding.cluster, finding.namespace].map((place) => place && ` · ${place}`)}
         </p>
         <h1>
-          <Badge verdict={state} /> {title}
+          <Badge verdict={labelOf(state, finding)} /> {title}
         </h1>
       </header>
       <Warnings texts={damageTexts(damaged)} />
@@ -68,7 +89,7 @@ function Finding({
       <div class="columns">
         <section class="card rows" aria-label="Diagnosis">
           <div class="call-site">
-            <h2>Call site</h2>
+            <h2>{hasStacks ? 'Call site' : 'Where'}</h2>
             <code title={callSite.function}>{shortName(callSite.function)}</code>
             <code class="quiet">{placeOf(callSite)}</code>
           </div>
@@ -82,7 +103,11 @@ function Finding({
           </ul>
         </section>
         <section class="card rows growth" aria-label="Growth over time">
-          <GrowthChart detail={detail} chart={chart} isPart={parameters.has('part')}>
+          <GrowthChart
+            detail={detail}
+            chart={chart}
+            isPart={isProfiled && hasStacks ? parameters.has('part') : undefined}
+          >
             {types.length === 1 && <h2>{typeName(sampleType)}</h2>}
             <Tabs
               label="Sample type"
@@ -95,17 +120,23 @@ function Finding({
       </div>
       <div class="toolbar">
         <CopyButton text={() => markdown}>Copy as Markdown</CopyButton>
-        <a class="button" href={pprofUrl} download>
-          Download pprof
-        </a>
-        <CopyButton text={() => pprofCommand(pprofUrl)}>Copy pprof command</CopyButton>
-        <CompareLink finding={finding} sampleType={sampleType} />
+        {hasStacks && (
+          <>
+            <a class="button" href={pprofUrl} download>
+              Download pprof
+            </a>
+            <CopyButton text={() => pprofCommand(pprofUrl)}>Copy pprof command</CopyButton>
+          </>
+        )}
+        <CompareLink finding={finding} sampleType={exploredType} />
         {(state === 'leak' || state === 'watching' || finding.mute) && (
           <MuteControl finding={finding} onChange={reload} />
         )}
       </div>
-      <GrowingStacks key={sampleType} finding={finding} sampleType={sampleType} />
-      {chart && (
+      <Kills asked={kills} />
+      <Explanation workload={workload} scope={scope} finding={finding.id} />
+      {isProfiled && <GrowingStacks key={sampleType} finding={finding} sampleType={sampleType} />}
+      {chart && isProfiled && (
         <GrowthFlames
           key={`flames ${sampleType}`}
           finding={finding}

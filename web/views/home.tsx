@@ -1,4 +1,5 @@
 import { useState } from 'preact/hooks';
+import { RECENT_KILL_MS } from '../../core/model/recent-kill.ts';
 import { sumOf } from '../../core/statistics.ts';
 import { absoluteUrl, session } from '../api.ts';
 import { agoText, counted, inUsualOrder, numberText } from '../format.ts';
@@ -68,25 +69,30 @@ export function HomeView() {
   );
 }
 
+const wasKilled = ({ lastKillAt }: Pick<Workload, 'lastKillAt'>): boolean =>
+  lastKillAt !== undefined && Date.now() - Date.parse(lastKillAt) <= RECENT_KILL_MS;
+
 /** No finding is good news only for workloads that still send profiles. */
 function AllClear({ workloads }: { workloads: Workload[] }) {
   const silent = workloads.filter(({ activeInstances }) => activeInstances === 0).length;
   const instances = sumOf(workloads, ({ activeInstances }) => activeInstances);
   const hindered = workloads.filter(({ notices }) => notices.length > 0).length;
+  const killed = workloads.filter(wasKilled).length;
   return (
-    <Notice tone={silent + hindered > 0 ? 'warning' : 'info'}>
+    <Notice tone={silent + hindered + killed > 0 ? 'warning' : 'info'}>
       <span>
         <strong>No findings.</strong> Watching {counted(instances, 'instance')} of{' '}
         {counted(workloads.length - silent, 'workload')}.
         {silent > 0 && ` No profile has come from ${counted(silent, 'workload')} in the last 15 minutes.`}
+        {killed > 0 && ` ${counted(killed, 'workload')} ran out of memory in the last day: see below.`}
         {hindered > 0 && ` ${counted(hindered, 'workload')} cannot be judged well: see below.`}
       </span>
     </Notice>
   );
 }
 
-const isTroubled = ({ notices, refusedUploads, rejectedUploads }: Workload): boolean =>
-  Boolean(notices[0] ?? refusedUploads ?? rejectedUploads);
+const isTroubled = ({ notices, refusedUploads, rejectedUploads, lastKillAt }: Workload): boolean =>
+  wasKilled({ lastKillAt }) || Boolean(notices[0] ?? refusedUploads ?? rejectedUploads);
 
 function WorkloadTable({ workloads }: { workloads: Workload[] }) {
   const [filter, setFilter] = useState('');
@@ -124,11 +130,12 @@ function WorkloadTable({ workloads }: { workloads: Workload[] }) {
                   <Health health={{ name, ...health }} />
                 </td>
                 <td>
-                  {openFindings.leak + openFindings.watching === 0 ? (
-                    <span class="quiet">none</span>
-                  ) : (
+                  {openFindings.leak + openFindings.watching > 0 ? (
                     <Badge verdict={openFindings.leak > 0 ? 'leak' : 'watching'} />
-                  )}
+                  ) : (
+                    !wasKilled(health) && <span class="quiet">none</span>
+                  )}{' '}
+                  {wasKilled(health) && <Badge verdict="killed" />}
                 </td>
                 <td class="quiet extra">{inUsualOrder(sampleTypes).join(', ')}</td>
                 <td class="number extra">{numberText(activeInstances)}</td>

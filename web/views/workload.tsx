@@ -1,7 +1,9 @@
 import { agoText, counted } from '../format.ts';
 import { useApi } from '../hooks.ts';
+import { Explanation } from '../parts/explanation.tsx';
 import { Badge, FindingCard } from '../parts/finding-card.tsx';
 import { Health } from '../parts/health.tsx';
+import { Kills, useKills } from '../parts/kills.tsx';
 import { Loaded, Warnings } from '../parts/states.tsx';
 import type { RegressionList, Workload, WorkloadsReply } from '../replies.ts';
 import { type Query, useTitle } from '../route.ts';
@@ -26,7 +28,9 @@ function Explorer({ workload, parameters }: { workload: Workload; parameters: UR
   const selection = selectionOf(workload, parameters);
   const search = parameters.get('search') ?? '';
   const isRanged = !selection.base && (parameters.has('from') || parameters.has('to'));
-  const { from, to, label } = selection.selector;
+  const { from, to, label, instance } = selection.selector;
+  const scope = isRanged ? { from, to, label } : undefined;
+  const kills = useKills({ workload: name, from, to }, label, instance);
   return (
     <>
       <header class="rows tight">
@@ -37,9 +41,11 @@ function Explorer({ workload, parameters }: { workload: Workload; parameters: UR
         <Health health={{ ...workload, notices: [] }} />
       </header>
       <Warnings texts={notices} />
-      <Verdict workload={name} scope={isRanged ? { from, to, label } : undefined} />
+      <Verdict workload={name} scope={scope} />
+      <Kills asked={kills} />
+      <Explanation workload={name} scope={scope} />
       <Filters workload={workload} selection={selection} parameters={parameters} />
-      <Totals workload={workload} selection={selection} groupBy={parameters.get('groupBy')} />
+      <Totals workload={workload} selection={selection} groupBy={parameters.get('groupBy')} kills={kills.data?.kills} />
       {selection.base ? (
         <Comparison selection={selection} search={search} />
       ) : (

@@ -4,9 +4,10 @@ import { rfc3339 } from '../../core/time.ts';
 import { typeName } from '../format.ts';
 import { useApi } from '../hooks.ts';
 import { Tabs } from '../parts/controls.tsx';
+import { marksOf } from '../parts/kills.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { type ChartSpec, paletteColour, TimeChart } from '../parts/time-chart.tsx';
-import type { SeriesReply, Workload } from '../replies.ts';
+import type { Kill, SeriesReply, Workload } from '../replies.ts';
 import { change } from '../route.ts';
 import { nameOf, rangeIn, type Selection } from './selection.ts';
 
@@ -17,10 +18,11 @@ interface Props {
   workload: Workload;
   selection: Selection;
   groupBy: string | null;
+  kills?: Kill[];
 }
 
 /** In a comparison the chart shows both sides. */
-export function Totals({ workload, selection: { selector, base }, groupBy: chosen }: Props) {
+export function Totals({ workload, selection: { selector, base }, groupBy: chosen, kills = [] }: Props) {
   const compared = base?.baseLabel.map(nameOf) ?? [];
   const isCrowd = workload.instances.length > MOST_LINES && !selector.instance;
   const groupBy = chosen ?? compared[0] ?? (isCrowd ? 'workload' : 'instance');
@@ -52,6 +54,7 @@ export function Totals({ workload, selection: { selector, base }, groupBy: chose
         colour: paletteColour(index + 1),
         points,
       })),
+      restarts: marksOf(kills),
       bands: ranges
         ? [
             { ...ranges[0], text: 'Base', colour: '--quiet' },
@@ -59,7 +62,7 @@ export function Totals({ workload, selection: { selector, base }, groupBy: chose
           ]
         : [],
     };
-  }, [asked.data, base?.baseFrom, base?.baseTo, selector.from, selector.to]);
+  }, [asked.data, kills.map(({ time }) => time).join(), base?.baseFrom, base?.baseTo, selector.from, selector.to]);
 
   const title = typeName(selector.sampleType);
   return (
