@@ -3,6 +3,7 @@ import { stackOfFrames } from '../../core/detect/stacks.ts';
 import type { Timing } from '../../core/formats/files/placement.ts';
 import { open, readProfile } from '../../core/formats/formats.ts';
 import type { Waiting } from '../../core/profile.ts';
+import { describeFrame } from '../../core/runtimes/runtimes.ts';
 import { sampleTypeOf } from '../../core/sample-types.ts';
 import { type Frame, framesOf, SymbolBuilder } from '../../core/symbols.ts';
 import type { Part } from '../../core/upload.ts';

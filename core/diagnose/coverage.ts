@@ -75,12 +75,13 @@ export function coverageOf(study: Study, running: readonly ProcessHistory[]): Co
 const sensitivities = new WeakMap<Series, Sensitivity>();
 
 /** What excuses growth hardly follows its size, and so needs a margin of its own. */
-const isPlain = ({ isSteady, loadShare, movedShare, bursts, lateShare }: Trend): boolean =>
+const isPlain = ({ isSteady, loadShare, movedShare, bursts, lateShare, earlierPace, lifeShare }: Trend): boolean =>
   isSteady &&
   STEP * loadShare < 1 &&
   STEP * movedShare < POLICY.movedShare &&
   bursts >= STEP * POLICY.leastBursts &&
-  lateShare >= POLICY.straightShare;
+  lateShare >= POLICY.straightShare &&
+  (STEP * earlierPace < 1 / 2 || STEP * (1 - lifeShare) < 1 - POLICY.tailShare);
 
 function sensitivityOf(study: Study, table: Table): Sensitivity {
   const { grain, type, process } = table;
