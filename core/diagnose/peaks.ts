@@ -80,6 +80,9 @@ export function riseOf(study: Study, running: readonly ProcessHistory[]): Assess
     const edgeBytes = EDGE_SHARE * (lastOf(values) - lowest);
     const low = values.findLastIndex((value) => value <= lowest + edgeBytes);
     const high = values.findIndex((value, at) => at > low && value >= lastOf(values) - edgeBytes);
+    // A heap that has fallen far since then is only on another of its swings.
+    const floor = floorOf(values);
+    if (values.some((value, at) => at >= high && isLarge(floor[at], value))) return [];
     return [{ process, low, high, bytes: values[high] - values[low] }];
   });
   if (rises.length === 0) return undefined;

@@ -23,7 +23,7 @@ export const Assessment = Type.Object({
   ),
   onlyWatched: Type.Optional(
     Type.Enum(['young', 'load-rising'], {
-      description: 'Why such a leak might only be `watching`: the processes are young, or the load has only risen.',
+      description: 'Why such a leak might only be `watching`: the processes are young, or the load has been rising.',
     }),
   ),
   unseen: Type.Optional(Type.String({ description: 'What the heap profiles of this runtime do not show.' })),

@@ -50,7 +50,7 @@ function examined({ examined: { from, to, instances, sampleTypes } }: Facts): st
 const HINDRANCES: Record<NonNullable<Facts['onlyWatched']>, string> = {
   young:
     'The processes are too young for growth at any rate to be sure of being called a leak, unless it nears the limit',
-  'load-rising': 'The load has only risen so far, so growth at any rate could pass for more clients',
+  'load-rising': 'The load has been rising, so growth at any rate could pass for more clients',
 };
 
 function sensitivity({ smallestSeenPerHour = {}, onlyWatched }: Facts): string {
@@ -79,8 +79,9 @@ function shortfall(facts: Facts, { profiles, minutes }: NonNullable<Facts['neede
 const madeOfWords = (madeOf: NonNullable<Facts['peaks']>['madeOf']): string =>
   listOf(madeOf.map((part) => `${size(part.bytes)} from ${shortName(part.function)}`));
 
-function peaks({ peaks }: Facts): string {
-  if (!peaks) return '';
+function peaks({ peaks, verdict }: Facts): string {
+  // Beside a leak, that memory once came back would only mislead.
+  if (!peaks || (verdict === 'leak' && !peaks.isNearLimit)) return '';
   const { instance, at, liveBytes, fellToBytes, limitBytes = 0, isNearLimit, madeOf } = peaks;
   const height = isNearLimit
     ? `near the limit of ${size(limitBytes)}, allowing for the collector's headroom`
