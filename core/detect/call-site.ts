@@ -106,8 +106,10 @@ function librariesOf(stacks: readonly Stack[]): string[] {
 
 /** Whether a call is generated, hands its work on to the next link of a chain, or is a bare address in the allocator. */
 function isStub(calls: readonly Call[], at: number): boolean {
-  const { isGenerated, passesCall, isUnnamed } = calls[at];
-  return Boolean(isGenerated || (passesCall && calls[at - 1]?.passesCall) || (isUnnamed && at === 0));
+  const { isGenerated, passesCall, isUnnamed, frame } = calls[at];
+  // A reader that gives an address its file has already told the allocator's frames apart.
+  const isAllocator = isUnnamed && at === 0 && !frame.file;
+  return Boolean(isGenerated || (passesCall && calls[at - 1]?.passesCall) || isAllocator);
 }
 
 /** The calls from `from` upwards that belong to one request. Above them are routers and middleware. */

@@ -9,13 +9,16 @@ import { Content } from './content.ts';
 import { folded } from './folded.ts';
 import type { Format } from './format.ts';
 import { goText } from './go/text.ts';
+import { gperftools } from './native/gperftools.ts';
+import { jemalloc } from './native/jemalloc.ts';
 import { pprof } from './pprof-format.ts';
+import { tracemalloc } from './python/tracemalloc.ts';
 import { explained, refusalOfUnknown } from './unreadable.ts';
 import { v8Cpu } from './v8/cpu-profile.ts';
 import { v8Heap } from './v8/heap-profile.ts';
 
 /** The first that matches reads the file. */
-const FORMATS: Format[] = [pprof, v8Heap, v8Cpu, goText, folded];
+const FORMATS: Format[] = [pprof, v8Heap, v8Cpu, jemalloc, gperftools, goText, tracemalloc, folded];
 
 /** All of them, in words. */
 export const KNOWN_FORMATS = FORMATS.map(({ title }, index) =>
