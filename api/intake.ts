@@ -1,5 +1,6 @@
 import { obtain } from '../core/collections.ts';
 import { Refusal } from '../core/errors.ts';
+import { storable } from '../core/formats/java/stand-in.ts';
 import { MIB, SERVICE_LIMITS } from '../core/limits.ts';
 import type { Runtime } from '../core/runtime.ts';
 import type { Settings } from '../core/settings/settings.ts';
@@ -48,7 +49,7 @@ export class Intake {
     const retentionDays = await this.storage.retention.admittedDays(oldestAgeMs);
     const uploads = sent.map(({ workload, parts }) => {
       for (const { timeMs } of parts) this.checkTime(timeMs, nowMs, retentionDays);
-      return makeUpload({ tenant, workload }, parts, nowMs);
+      return makeUpload({ tenant, workload }, parts.map(storable), nowMs);
     });
     for (const upload of uploads) await this.admit(upload);
     // A request that its client gave up no longer counts as in flight, though a slow store still holds its bytes.

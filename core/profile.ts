@@ -18,6 +18,8 @@ export interface Profile extends ProfileHeader {
   period: number;
   /** The most that the process has had resident, where the format says. */
   peakResidentBytes?: number;
+  /** The size at which the runtime gives up on its heap, where the format says. */
+  heapLimitBytes?: number;
   stacks: Int32Array;
   /** For each type, one value for each stack. */
   values: Float64Array[];
@@ -30,5 +32,7 @@ export interface Waiting {
   state: string;
   leastMinutes: number;
   mostMinutes: number;
+  /** The wait of each goroutine. */
+  minutes?: number[];
   creator?: Frame;
 }

@@ -19,6 +19,10 @@ export interface Source {
   afterOomKill?: boolean;
 }
 
+/** Adds the runtime's own limit on its heap, which binds beside that of the container. */
+export const withHeapLimit = (source: Source, bytes: number | undefined): Source =>
+  bytes ? { ...source, labels: { heap_limit: String(bytes), ...source.labels } } : source;
+
 export const sortedLabels = (labels: Labels): [string, string][] =>
   Object.entries(labels).sort(([a], [b]) => (a < b ? -1 : 1));
 

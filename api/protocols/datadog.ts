@@ -12,13 +12,14 @@ const Form = Type.Object(
       description: 'JSON with `start`, `end`, `family` and `tags_profiler`, whose tag `service` names the workload.',
     }),
   },
-  { additionalProperties: binary('A profile, if the name ends in `.pprof`. Other parts are ignored.') },
+  { additionalProperties: binary('A profile, if the name is `main` or ends in `.pprof`. Other parts are ignored.') },
 );
 
 const schema = {
   operationId: 'datadogInput',
   summary: "Upload profiles as Datadog's libraries do",
-  description: 'The body is a form with the JSON part `event` and `.pprof` parts, plain or in gzip or zstd.',
+  description:
+    'The body is a form with the JSON part `event` and `.pprof` parts or JFR in `main`, plain or in gzip or zstd.',
   rawBody: rawBodyOf({ 'multipart/form-data': Form }),
   response: { 200: Type.Object({}, { description: 'The upload is durable.' }), ...PROBLEMS },
 };

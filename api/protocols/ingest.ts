@@ -14,13 +14,13 @@ const Form = Type.Object({
 
 const schema = {
   operationId: 'pyroscopeIngest',
-  summary: "Upload a profile as Pyroscope's Go and Node SDKs do",
-  description: 'The body is a pprof or folded stacks, or a form with the parts `profile` and `sample_type_config`.',
+  summary: "Upload a profile as Pyroscope's Go, Node and Java SDKs do",
+  description: 'The body is a profile, or a form with the parts `profile` (from Java, `jfr`) and `sample_type_config`.',
   querystring: Type.Object({
     name: Type.String({ description: 'The service and its tags: `orders{pod=orders-0,version=1.4.0}`.' }),
     from: optionalText('When the profile began, as a Unix time in any unit from seconds to nanoseconds.'),
     until: optionalText('When it ended, which is the time that it is stored under.'),
-    format: optionalText('`jfr`, `speedscope`, `trie`, `tree` and `lines` are refused. Other bodies are recognised.'),
+    format: optionalText('`speedscope`, `trie`, `tree` and `lines` are refused. Other bodies are recognised.'),
     spyName: optionalText('The SDK.'),
     sampleRate: optionalText('Samples a second, for folded CPU stacks. The default is 100.'),
     units: optionalText('`bytes`, `objects` or `goroutines`, for folded stacks whose name does not end in a type.'),

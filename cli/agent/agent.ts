@@ -44,7 +44,9 @@ export async function runAgent(
   const readJobs = jobSource(urls, jobFlags);
   const jobs = await readJobs();
   if (jobs.targets.length + jobs.pods.length === 0 && !flags.file && forwardPort === undefined) {
-    throw new Error('There is nothing to scrape. Give an address, --file or --kubernetes. See tidemark agent --help.');
+    throw new Error(
+      'There is nothing to scrape. Give an address, --jvm, --file or --kubernetes. See tidemark agent --help.',
+    );
   }
   const client = new ServiceClient(settings, { retryForMs: 0 });
   const scraper = new Scraper({ intervalMs, timeoutMs });

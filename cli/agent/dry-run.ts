@@ -21,6 +21,7 @@ function describe({ workload, source }: Target, outcomes: Outcome[], residentByt
   const { instance, labels, session, memoryLimitBytes, restarts, afterOomKill } = source;
   const facts = [
     memoryLimitBytes && `limit ${sizeOf(memoryLimitBytes)}`,
+    ...outcomes.map((outcome) => 'pauseMs' in outcome && `paused for ${Math.ceil(outcome.pauseMs ?? 0)} ms`),
     residentBytes && `resident ${sizeOf(residentBytes)}`,
     restarts !== undefined && `restarts ${restarts}`,
     session && restarts === undefined && 'no limit or version: declare the port in its container, or give --container',

@@ -27,12 +27,13 @@ export function jobSource(urls: string[], flags: JobFlags): () => Promise<Jobs> 
   const labels = { ...parseLabels(label), ...(cluster ? { cluster } : {}) };
   const wantsPods = Boolean(kubernetes ?? fields.selector ?? fields.namespace ?? fields.sidecar);
   const [stray] = Object.keys(fields);
-  if (stray && !wantsPods && urls.length === 0) {
+  const entries = fields.jvm === undefined || urls.length > 0 ? urls.map((url) => ({ url })) : [{}];
+  if (stray && !wantsPods && entries.length === 0) {
     const remedy = file ? 'Write it in the file, beside the target that it is for.' : 'Add an address or --kubernetes.';
     throw new Refusal('invalid', `${FLAGS.nameOf(stray)} has no target to apply to. ${remedy}`);
   }
   const flagged: Jobs = {
-    targets: distinct(urls.map((url) => readTarget({ ...fields, labels, url }, FLAGS))),
+    targets: distinct(entries.map((entry) => readTarget({ ...fields, labels, ...entry }, FLAGS))),
     pods: wantsPods ? [readPodJob({ ...fields, labels }, FLAGS)] : [],
   };
   if (file === undefined) return async () => flagged;

@@ -57,6 +57,8 @@ function text(value: unknown): string {
 
 const file = (value: unknown, { folder }: Place): string => resolve(folder, text(value));
 
+const flag = (value: unknown): boolean => oneOf('true', 'false')(String(value)) === 'true';
+
 const kindOf = oneOf(...(Object.keys(PROFILE_KINDS) as ProfileKind[]));
 
 const COMMON_FIELDS = {
@@ -77,8 +79,15 @@ const COMMON_FIELDS = {
   keyFile: file,
   caFile: file,
   serverName: text,
-  insecureSkipVerify: (value: unknown): boolean => oneOf('true', 'false')(String(value)) === 'true',
+  insecureSkipVerify: flag,
 };
+
+const PROCESS_FIELDS = {
+  instance: text,
+  memoryLimit: (value: unknown): number => memoryLimitBytesOf(text(value)),
+};
+
+const JVM_FIELDS = { workload: text, labels: COMMON_FIELDS.labels, ...PROCESS_FIELDS, jvm: text, holders: flag };
 
 const URL_FIELDS = {
   ...COMMON_FIELDS,
@@ -90,8 +99,7 @@ const URL_FIELDS = {
     if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search) return url;
     throw expected('an address such as http://127.0.0.1:6060, with no password and no query');
   },
-  instance: text,
-  memoryLimit: (value: unknown): number => memoryLimitBytesOf(text(value)),
+  ...PROCESS_FIELDS,
 };
 
 const POD_FIELDS = {
@@ -137,7 +145,15 @@ function jobOf(fields: Fields<typeof COMMON_FIELDS>, { nameOf }: Place, isPrivat
   return { workload, labels, kinds: profiles, access };
 }
 
+function readJvmTarget(entry: Entry, place: Place): Target {
+  const fields = readFields(JVM_FIELDS, 'a JVM', entry, place);
+  const { jvm = '', workload, labels = {}, instance = hostname(), memoryLimit, holders = false } = fields;
+  if (!workload) throw refuse(`${place.nameOf('workload')} is missing. Name the service that the JVM runs.`);
+  return { workload, source: { instance, labels, memoryLimitBytes: memoryLimit }, jvm, tracesHolders: holders };
+}
+
 export function readTarget(entry: Entry, place: Place): Target {
+  if (entry.jvm !== undefined) return readJvmTarget(entry, place);
   const { url, instance, memoryLimit, ...common } = readFields(URL_FIELDS, 'an address', entry, place);
   if (!url) throw refuse(`${place.nameOf('url')} is missing. Give the address that serves /debug/pprof.`);
   const isLocal = isLoopback(url.hostname);

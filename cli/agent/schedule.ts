@@ -1,4 +1,5 @@
 import type { Runtime } from '../../core/runtime.ts';
+import type { Source } from '../../core/source.ts';
 import { SECOND_MS } from '../../core/time.ts';
 import type { OutgoingProfile } from '../client/uploader.ts';
 import type { Outbox } from './outbox.ts';
@@ -20,7 +21,7 @@ interface Slot {
   troubles: Troubles;
 }
 
-function queryOf({ workload, source }: Target, timeMs: number, residentBytes?: number): OutgoingProfile['query'] {
+function queryOf(workload: string, source: Source, timeMs: number, residentBytes?: number): OutgoingProfile['query'] {
   const { labels, ...process } = source;
   const label = Object.entries(labels).map(([name, value]) => `${name}=${value}`);
   // The agent's clock serves for all its targets, whose own may be wrong.
@@ -82,6 +83,7 @@ export class Schedule {
     const residentBytes = asksMetrics ? await this.scraper.residentBytes(target) : undefined;
     const outcomes = await this.scraper.profiles(target);
     slot.isBusy = false;
+    if (outcomes.length === 0) return;
     slot.hasMetrics ||= residentBytes !== undefined;
 
     const failures = outcomes.filter((outcome) => 'cause' in outcome);
@@ -93,10 +95,10 @@ export class Schedule {
       troubles.begin('scrape', { ...facts, profiles, url, cause }, 'Cannot scrape a target', profiles);
     }
 
-    const query = queryOf(target, timeMs, residentBytes);
     for (const outcome of outcomes) {
       if (!('bytes' in outcome)) continue;
-      const { kind, url, bytes } = outcome;
+      const { kind, url, bytes, source = target.source } = outcome;
+      const query = queryOf(target.workload, source, timeMs, residentBytes);
       const onAnswer = (cause?: string): void =>
         cause ? troubles.begin(kind, { ...facts, url, cause }, 'A profile was refused') : troubles.forget(kind);
       this.outbox.add({ query, bytes, onAnswer });

@@ -3,9 +3,12 @@ import prettyBytes from 'pretty-bytes';
 import prettyMs from 'pretty-ms';
 import { inspect } from '../../core/formats/formats.ts';
 import { LIMITS, MIB } from '../../core/limits.ts';
-import { SECOND_MS } from '../../core/time.ts';
+import { type Source, withHeapLimit } from '../../core/source.ts';
+import { MINUTE_MS, SECOND_MS } from '../../core/time.ts';
 import { causeOf, get } from './http.ts';
-import type { ProfileKind, Target } from './target.ts';
+import { JvmCollector } from './jvm/collector.ts';
+import { findJvm } from './jvm/processes.ts';
+import { type JvmTarget, type ProfileKind, type Target, targetKey } from './target.ts';
 
 /** With its name and labels, a profile of this size still fits in a request. */
 const PROFILE_BYTES = LIMITS.bodyBytes - MIB;
@@ -14,6 +17,8 @@ const ARRIVING_BYTES = 64 * MIB;
 /** The metrics of a large kube-apiserver come to about half of this. */
 const METRICS_BYTES = 64 * MIB;
 const LONGEST_CPU_SECONDS = 10;
+/** Giving up on a JVM does not end its pause, and loses what the pause was for. */
+const JVM_EXTRA_MS = MINUTE_MS;
 
 const RESIDENT_METRIC = Buffer.from('\nprocess_resident_memory_bytes');
 const LONGEST_METRIC_LINE = 1024;
@@ -23,18 +28,29 @@ export interface Timing {
   timeoutMs: number;
 }
 
-export type Outcome = { kind: ProfileKind; url: string } & ({ bytes: Buffer } | { cause: string });
+interface Scraped {
+  bytes: Buffer;
+  /** Where the process says more of itself than its target does. */
+  source?: Source;
+  /** How long the process was stopped, where that is known. */
+  pauseMs?: number;
+}
+
+export type Outcome = { kind: ProfileKind; url: string } & (Scraped | { cause: string });
 
 export const sizeOf = (bytes: number): string => prettyBytes(bytes, { binary: true });
 
 /** Fetches from targets, within limits of time and size. */
 export class Scraper {
   private arrivingBytes = 0;
+  private readonly collectors = new Map<string, JvmCollector>();
 
   constructor(private readonly timing: Timing) {}
 
   /** One at a time, with CPU last, since that one takes seconds. Never throws. */
-  async profiles({ profiles, access }: Target): Promise<Outcome[]> {
+  async profiles(target: Target): Promise<Outcome[]> {
+    if ('jvm' in target) return this.jvmProfiles(target);
+    const { profiles, access } = target;
     const outcomes: Outcome[] = [];
     for (const { kind, url } of profiles.toSorted((a, b) => Number(a.kind === 'cpu') - Number(b.kind === 'cpu'))) {
       const seconds = kind === 'cpu' ? this.cpuSeconds() : 0;
@@ -51,10 +67,33 @@ export class Scraper {
   }
 
   /** Undefined where the target does not give it. */
-  residentBytes({ metricsUrl, access }: Target): Promise<number | undefined> {
+  async residentBytes(target: Target): Promise<number | undefined> {
+    // A JVM's resident size follows what its collector has touched, and climbs for hours with no leak.
+    if ('jvm' in target) return undefined;
+    const { metricsUrl, access } = target;
     const read = async (signal: AbortSignal): Promise<number | undefined> =>
       findResidentBytes(await get(metricsUrl, access, signal));
     return within(this.timing.timeoutMs, read).catch(() => undefined);
+  }
+
+  private async jvmProfiles(target: JvmTarget): Promise<Outcome[]> {
+    const asked = { kind: 'heap', url: `jvm:${target.jvm}` } as const;
+    try {
+      const jvm = await findJvm(target.jvm);
+      const known = this.collectors.get(targetKey(target));
+      const collector = known?.session === jvm.session ? known : new JvmCollector(jvm, this.timing.intervalMs);
+      this.collectors.set(targetKey(target), collector);
+      const collected = await within(this.timing.timeoutMs + JVM_EXTRA_MS, (signal) =>
+        collector.collect(jvm, target.tracesHolders, signal),
+      );
+      if (!collected) return [];
+      const { heapLimitBytes, ...scraped } = collected;
+      return [
+        { ...asked, ...scraped, source: withHeapLimit({ ...target.source, session: jvm.session }, heapLimitBytes) },
+      ];
+    } catch (error) {
+      return [{ ...asked, cause: causeOf(error) }];
+    }
   }
 
   private cpuSeconds(): number {

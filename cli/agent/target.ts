@@ -23,7 +23,17 @@ export interface Access {
 }
 
 /** One process to scrape. */
-export interface Target {
+export type Target = HttpTarget | JvmTarget;
+
+export interface JvmTarget {
+  workload: string;
+  source: Source;
+  /** A pid, or a part of the command line. */
+  jvm: string;
+  tracesHolders: boolean;
+}
+
+export interface HttpTarget {
   workload: string;
   source: Source;
   profiles: { kind: ProfileKind; url: string }[];

@@ -9,6 +9,7 @@ import { helpFooter, repeated, SERVICE_ADDRESS } from './options.ts';
 
 const EXAMPLES = [
   'tidemark agent --workload checkout --memory-limit 512Mi 127.0.0.1:6060',
+  'tidemark agent --workload shop --jvm shop.jar',
   'tidemark agent --file targets.yaml --dry-run',
   'tidemark agent --kubernetes --cluster prod-eu',
   'tidemark agent --namespace shop --selector app=checkout --port 6060',
@@ -32,9 +33,11 @@ const portOf = (text: string): number | undefined => (/^\d+$/.test(text) ? Numbe
 export function agentCommand(program: Command): void {
   program
     .command('agent')
-    .description('Scrape programs that serve /debug/pprof, and upload their profiles.')
+    .description('Scrape programs that serve /debug/pprof, or local JVMs, and upload their profiles.')
     .argument('[address...]', 'one process each, such as 127.0.0.1:6060 or https://host/admin/pprof')
     .optionsGroup('What to scrape:')
+    .option('--jvm <process>', 'a JVM of this machine or pod: its pid, or a part of its command line')
+    .option('--holders', "also trace what holds the JVM's objects, for a longer pause")
     .option('--file <path>', 'a YAML list of addresses and pods, read again when it changes')
     .option('--kubernetes', 'pods with profiles.grafana.com annotations')
     .option('--selector <labels>', 'pods that match a label selector, annotated or not')
@@ -46,8 +49,8 @@ export function agentCommand(program: Command): void {
     .option('--container <name>', 'the container that listens, where the pod does not declare the port')
     .option('--profiles <kinds>', 'any of heap,goroutine,cpu,goroutineleak (default: heap,goroutine)')
     .optionsGroup('What to call it:')
-    .option('--workload <name>', 'needed for an address; a pod has its own')
-    .option('--instance <name>', 'for one address (default: its host and port)')
+    .option('--workload <name>', 'needed for an address or a JVM; a pod has its own')
+    .option('--instance <name>', 'for one address or JVM (default: its host and port)')
     .option('--cluster <name>', 'keeps apart pods of one name in different clusters')
     .option('--label <name=value>', 'may repeat', repeated)
     .option('--memory-limit <size>', 'the size at which the process at an address is killed, such as 512Mi')

@@ -1,7 +1,7 @@
 import { Refusal } from '../errors.ts';
 import type { Profile } from '../profile.ts';
 import { sampleTypesOf } from '../sample-types.ts';
-import { PROFILE_LABEL, type Source } from '../source.ts';
+import { PROFILE_LABEL, type Source, withHeapLimit } from '../source.ts';
 import { frameAt, ROOT, type Symbols } from '../symbols.ts';
 import type { Block } from './block.ts';
 
@@ -30,7 +30,8 @@ export function profileBlock(profile: Profile, symbols: Symbols, facts: PointFac
   );
   const totals = values.map((column, index) => Float64Array.of(totalOf(column, names[index])));
   const offsets = Int32Array.of(0, stacks.length);
-  const source = names.includes('contentions') ? withLockKind(facts.source, profile, symbols) : facts.source;
+  const limited = withHeapLimit(facts.source, profile.heapLimitBytes);
+  const source = names.includes('contentions') ? withLockKind(limited, profile, symbols) : limited;
   return {
     streams: [{ source, types, period: profile.period, start: 0, end: 1 }],
     points: {

@@ -10,6 +10,16 @@ import { readMultipart } from './multipart.ts';
 /** These describe the upload or the profiler, and several change from one upload to the next. */
 const NOT_OF_THE_PROCESS = /^(_dd\.|(service|profile_seq|snapshot|process_id|format|go_execution_traced)$)/;
 
+const JFR_PART = /^main(\.jfr)?$/;
+const LZ4_MAGIC = Buffer.from('04224d18', 'hex');
+
+/** Older releases of the Java agent compress with LZ4. */
+function withoutLz4(bytes: Buffer): Buffer {
+  if (!bytes.subarray(0, LZ4_MAGIC.length).equals(LZ4_MAGIC)) return bytes;
+  const remedy = 'Upgrade dd-java-agent, or set DD_PROFILING_UPLOAD_COMPRESSION=gzip.';
+  throw new Refusal('unknown-format', `The recording is compressed with LZ4, which Tidemark does not read. ${remedy}`);
+}
+
 const textIn = (event: JsonObject, field: string): string => (typeof event[field] === 'string' ? event[field] : '');
 
 export function readDatadog(request: AgentRequest): Delivery {
@@ -33,13 +43,14 @@ function offersIn(
 ): Offer[] {
   const timeMs = parseTime('end', textIn(event, 'end'), nowMs);
   const durationMs = Math.max(0, timeMs - parseTime('start', textIn(event, 'start'), nowMs)) || undefined;
-  // The other parts are metrics, execution traces and Java recordings.
+  // The other parts are metrics and execution traces.
   const offers = [...parts].flatMap(([title, bytes]): Offer[] => {
+    if (JFR_PART.test(title)) return [{ title, workload, bytes: withoutLz4(bytes), source, timeMs, durationMs }];
     const [, deltaPrefix, kind] = /^(delta-)?(.+)\.pprof$/.exec(title) ?? [];
     // Only Go can send running counts, and it marks the files in which it has not.
     const deltas = deltaPrefix !== undefined || event.family !== 'go';
     return kind ? [{ title, workload, bytes, source: withLockKind(source, kind), timeMs, durationMs, deltas }] : [];
   });
   if (offers.length > 0) return offers;
-  throw new Refusal('unknown-format', 'The upload has no .pprof part. Tidemark reads pprof, and not JFR or traces.');
+  throw new Refusal('unknown-format', 'The upload has no .pprof part and no JFR. Tidemark does not read traces.');
 }

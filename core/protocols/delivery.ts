@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { Refusal } from '../errors.ts';
 import { inspect, open } from '../formats/formats.ts';
+import { EmptyRecording } from '../formats/java/jfr.ts';
 import { unpack } from '../formats/unpack.ts';
 import { LIMITS, MIB } from '../limits.ts';
 import type { SentPart } from '../upload.ts';
@@ -23,6 +24,8 @@ export function deliveryFor(workload: string, read: () => Delivery): Delivery {
   try {
     return read();
   } catch (refusal) {
+    // An agent sends a recording on time even when its program was idle.
+    if (refusal instanceof EmptyRecording) return { uploads: [], refused: [] };
     if (refusal instanceof Refusal) return { uploads: [], refused: [{ workload, refusal }] };
     throw refusal;
   }
@@ -76,7 +79,8 @@ export function deliveryOf(offers: Offer[], request: AgentRequest): Delivery {
       delivery.uploads.push({ workload, parts: [part] });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      delivery.refused.push({ workload, refusal: new Refusal(error.kind, `${title}: ${error.message}`) });
+      const refusal = new Refusal(error.kind, `${title}: ${error.message}`);
+      if (!(error instanceof EmptyRecording)) delivery.refused.push({ workload, refusal });
     }
     unpackedBytes += costBytes;
   }

@@ -1,4 +1,4 @@
-// Pyroscope's POST /ingest: one profile, as the body or as the part `profile`, described by the query.
+// Pyroscope's POST /ingest: one profile, as the body or as the part `profile` or `jfr`, described by the query.
 import { Refusal } from '../errors.ts';
 import { inspect, open, refuseDifference } from '../formats/formats.ts';
 import { LIMITS, MIB } from '../limits.ts';
@@ -22,7 +22,7 @@ export interface IngestQuery {
   deltas?: boolean;
 }
 
-const UNREAD_FORMATS = ['jfr', 'speedscope', 'trie', 'tree', 'lines'];
+const UNREAD_FORMATS = ['speedscope', 'trie', 'tree', 'lines'];
 
 export function readIngest(query: IngestQuery, request: AgentRequest): Delivery {
   const { application, tags } = parseName(query.name);
@@ -31,7 +31,10 @@ export function readIngest(query: IngestQuery, request: AgentRequest): Delivery 
 
 function readNamed(application: string, tags: Tags, query: IngestQuery, request: AgentRequest): Delivery {
   if (UNREAD_FORMATS.includes(query.format ?? '')) {
-    throw new Refusal('unknown-format', `Tidemark does not read format=${query.format}. Send pprof or folded stacks.`);
+    throw new Refusal(
+      'unknown-format',
+      `Tidemark does not read format=${query.format}. Send pprof, JFR or folded stacks.`,
+    );
   }
   const { bytes, configs } = profileIn(request);
   if (bytes.length === 0) return { uploads: [], refused: [] };
@@ -68,7 +71,7 @@ function profileIn(request: AgentRequest): { bytes: Uint8Array; configs: JsonObj
   const contentType = request.headers['content-type'];
   if (!isMultipart(contentType)) return { bytes: request.body, configs: [] };
   const parts = readMultipart(envelopeOf(request), contentType);
-  const profile = parts.get('profile');
+  const profile = parts.get('profile') ?? parts.get('jfr');
   if (!profile) throw new Refusal('invalid', 'The form has no part named "profile". With curl, use -F profile=@FILE.');
   const config = parts.get('sample_type_config');
   const configs = config?.length ? Object.values(jsonObjectOf(config, 'The part sample_type_config')) : [];

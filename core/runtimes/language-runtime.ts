@@ -22,6 +22,8 @@ export interface FunctionFacts {
   isGenerated?: boolean;
   /** The profile gives only its address. */
   isUnnamed?: boolean;
+  /** It is a class of objects, from a profile that has no stacks. */
+  isClass?: boolean;
   /** It starts the program. */
   isEntry?: boolean;
   /** Everything allocates through it, so it says nothing of a stack. */

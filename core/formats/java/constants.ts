@@ -1,0 +1,79 @@
+import { obtain } from '../../collections.ts';
+import { checkDepth, type ProfileBuilder } from '../profile-builder.ts';
+import type { Struct } from './chunk.ts';
+import { className, fileOfClass, objectFrame } from './names.ts';
+
+/** JFR keeps up to a hundred references at each end of a chain. */
+const LONGEST_CHAIN = 256;
+/** A class file has two bytes for a line, and an unknown one is written as -1. */
+const LAST_LINE = 0xffff;
+
+const nameOf = (type: Struct | undefined): string => type?.text('name') ?? '';
+
+/** Turns the constants of one chunk into a profile's frames and stacks, each once. */
+export class Constants {
+  private readonly stacks = new Map<number, number>();
+  private readonly methods = new Map<number, { name: string; file: string; frames: Map<number, number> }>();
+  private readonly classes = new Map<number, number>();
+
+  constructor(private readonly profile: ProfileBuilder) {}
+
+  stackOf(event: Struct): number {
+    return this.stacks.get(event.number('stackTrace')) ?? this.readStack(event);
+  }
+
+  /** The event's stack, with the class in the field `name` of `holder` as its leaf. */
+  allocationOf(event: Struct, holder: Struct, name: string): number {
+    const frame = obtain(this.classes, holder.number(name), () =>
+      this.profile.frame(objectFrame(nameOf(holder.struct(name)))),
+    );
+    return this.profile.call(this.stackOf(event), frame);
+  }
+
+  /** The references from a root of the collector to an old object, as a stack: fields by name, and no data. */
+  chainOf(object: Struct): number {
+    const names = new Set([className(nameOf(object.struct('type')))]);
+    let reference = object.struct('referrer');
+    for (let links = 0; reference && links < LONGEST_CHAIN; links++) {
+      const holder = reference.struct('object');
+      const field = reference.struct('field')?.text('name');
+      // A static field belongs to a Class, and only the description says which.
+      const [, owner = nameOf(holder?.struct('type'))] =
+        /^Class Name: (.+)/.exec(holder?.text('description') ?? '') ?? [];
+      // A set folds the nodes of a list or a tree into one.
+      names.add(className(owner) + (field ? `.${field}` : ''));
+      reference = holder?.struct('referrer');
+    }
+    return this.profile.stack([...names].map((name) => this.profile.frame(name)));
+  }
+
+  private readStack(event: Struct): number {
+    const frames: number[] = [];
+    event.struct('stackTrace')?.each('frames', (frame) => checkDepth(frames.push(this.frameOf(frame)) + 1));
+    const stack = this.profile.stack(frames);
+    this.stacks.set(event.number('stackTrace'), stack);
+    return stack;
+  }
+
+  private frameOf(frame: Struct): number {
+    const { name, file, frames } = this.methods.get(frame.number('method')) ?? this.readMethod(frame);
+    const stated = frame.number('lineNumber');
+    const line = Number.isInteger(stated) && stated > 0 && stated <= LAST_LINE ? stated : 0;
+    return obtain(frames, line, () => this.profile.frame(name, file, line));
+  }
+
+  private readMethod(frame: Struct): { name: string; file: string; frames: Map<number, number> } {
+    const method = frame.struct('method');
+    const owner = className(nameOf(method?.struct('type')));
+    const name = method?.text('name') || '(unknown)';
+    // async-profiler gives native code a library, or nothing, for its class.
+    const isJava = owner !== '' && !/\.so(\.|$)/.test(owner);
+    const read = {
+      name: isJava ? `${owner}.${name}` : name,
+      file: isJava ? fileOfClass(owner) : '',
+      frames: new Map(),
+    };
+    this.methods.set(frame.number('method'), read);
+    return read;
+  }
+}

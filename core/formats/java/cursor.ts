@@ -1,0 +1,78 @@
+// The numbers and strings of a JFR file.
+import { Refusal } from '../../errors.ts';
+import { LIMITS } from '../../limits.ts';
+
+export const damaged = (cause: string): Refusal =>
+  new Refusal(
+    'damaged',
+    `The JFR recording is cut or damaged: ${cause}. Write it again with jcmd PID JFR.dump, and copy it as binary.`,
+  );
+
+export const tooLarge = (what: string, limit: number): Refusal =>
+  new Refusal('too-large', `The JFR recording has more ${what} than the limit of ${limit}. Record for a shorter time.`);
+
+/** A string's first byte says how it is written. 0 is null, and 1 is empty. */
+const ENCODING = { pooled: 2, utf8: 3, chars: 4, latin1: 5 } as const;
+
+export class Cursor {
+  at = 0;
+
+  constructor(readonly bytes: Buffer) {}
+
+  byte(): number {
+    if (this.at >= this.bytes.length) throw damaged('a value runs past the end of its chunk');
+    return this.bytes[this.at++];
+  }
+
+  /** Seven bits to a byte, and eight in the ninth. Exact up to 2^53. */
+  varint(): number {
+    let value = 0;
+    for (let scale = 1; scale < 2 ** 56; scale *= 128) {
+      const byte = this.byte();
+      if (byte < 128) return value + byte * scale;
+      value += (byte - 128) * scale;
+    }
+    return value + this.byte() * 2 ** 56;
+  }
+
+  /** The number of things that follow, each of which takes at least a byte. */
+  count(): number {
+    const count = this.varint();
+    if (count > this.bytes.length - this.at) throw damaged('a list is longer than its chunk');
+    return count;
+  }
+
+  /** Returns where the skipped bytes begin. */
+  skip(sizeBytes: number): number {
+    if (this.at + sizeBytes > this.bytes.length) throw damaged('a value runs past the end of its chunk');
+    this.at += sizeBytes;
+    return this.at - sizeBytes;
+  }
+
+  skipString(): void {
+    const encoding = this.byte();
+    if (encoding === ENCODING.pooled) this.varint();
+    else if (encoding === ENCODING.chars) for (let left = this.count(); left > 0; left--) this.varint();
+    else if (encoding === ENCODING.utf8 || encoding === ENCODING.latin1) this.skip(this.count());
+    else if (encoding > ENCODING.latin1) throw damaged('a string has an unknown encoding');
+  }
+
+  /** As much of the text as a symbol may hold, or its key in the pool of strings. */
+  string(): string | number {
+    const start = this.at;
+    this.skipString();
+    const end = this.at;
+    this.at = start + 1;
+    const encoding = this.bytes[start];
+    if (encoding < ENCODING.pooled) return '';
+    const keyOrLength = this.varint();
+    if (encoding === ENCODING.pooled) return keyOrLength;
+    const length = Math.min(keyOrLength, LIMITS.symbolLength);
+    const text =
+      encoding === ENCODING.chars
+        ? String.fromCharCode(...Array.from({ length }, () => this.varint()))
+        : this.bytes.toString(encoding === ENCODING.utf8 ? 'utf8' : 'latin1', this.at, this.at + length);
+    this.at = end;
+    return text;
+  }
+}

@@ -1,0 +1,51 @@
+// The output of jcmd PID GC.class_histogram and of jmap -histo:live: objects by class, with no stacks and no time.
+// `3: 12000 2880000 com.example.Device` becomes the one frame `com.example.Device`.
+import { Refusal } from '../../errors.ts';
+import { valueTypeNamed } from '../../sample-types.ts';
+import type { Format } from '../format.ts';
+import { Lines, wholeNumberOf } from '../lines.ts';
+import { ProfileBuilder } from '../profile-builder.ts';
+import { className, fileOfClass } from './names.ts';
+
+const HEADING = /num\s{1,20}#instances\s{1,20}#bytes\s{1,20}class name/;
+const ROW = /(?:^|\s)(\d{1,9}):\s{1,20}(\d{1,19})\s{1,20}(\d{1,19})\s{1,20}(\S+)/;
+const TOTAL = /(?:^|\s)Total\s{1,20}\d{1,19}\s{1,20}(\d{1,19})$/;
+/** G1 covers dead space with these, from JDK 19 on. */
+const FILLER = /jdk\.internal\.vm\.Filler/;
+
+/** Gives each class to `visit`. Rows that were cut off the end are left out, since the largest come first. */
+export function readHistogram(text: string, visit: (name: string, objects: number, bytes: number) => void): void {
+  const lines = new Lines(text);
+  let rows = 0;
+  let isWhole = false;
+  for (let line = lines.next(); line !== undefined; line = lines.next()) {
+    isWhole ||= TOTAL.test(line);
+    const [, rank, objects, bytes, name] = ROW.exec(line) ?? [];
+    if (!name) continue;
+    if (rows > 0 && (rank === '1' || isWhole)) {
+      throw new Refusal('invalid', 'The file holds more than one class histogram. Give each a file of its own.');
+    }
+    rows++;
+    if (!FILLER.test(name)) visit(name, wholeNumberOf(objects), wholeNumberOf(bytes));
+  }
+  if (rows === 0)
+    throw new Refusal('damaged', 'The class histogram has no rows. Run jcmd PID GC.class_histogram again.');
+}
+
+export const classHistogram: Format = {
+  name: 'class-histogram',
+  title: "a JVM's class histogram",
+  matches: ({ isText, head }) => isText && HEADING.test(head),
+  read({ text }, symbols) {
+    const profile = new ProfileBuilder(symbols);
+    readHistogram(text, (sentName, objects, bytes) => {
+      const name = className(sentName);
+      profile.add(
+        profile.stack([profile.frame(name, /^[a-z]+\[/.test(name) ? '' : fileOfClass(name))]),
+        objects,
+        bytes,
+      );
+    });
+    return profile.finish(['inuse_objects', 'inuse_space'].map(valueTypeNamed));
+  },
+};
