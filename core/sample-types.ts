@@ -36,7 +36,20 @@ const GO_NAMES = new Map([
   ['wall-time', 'wall'],
 ]);
 
-const GAUGES = new Set(['inuse_space', 'inuse_objects', 'goroutine', 'goroutineleak', 'threadcreate', 'live']);
+/** What a runtime counts for the whole process, with no stacks: memory that it holds beside its heap, and handles. */
+export const TALLIED_TYPES = ['external_space', 'timers', 'sockets'] as const;
+
+export const isTallied = (type: string): boolean => (TALLIED_TYPES as readonly string[]).includes(type);
+
+const GAUGES = new Set([
+  ...TALLIED_TYPES,
+  'inuse_space',
+  'inuse_objects',
+  'goroutine',
+  'goroutineleak',
+  'threadcreate',
+  'live',
+]);
 
 /** Go's endpoints count these from the start of the process, unless asked for `?seconds=N`. */
 const SINCE_START = new Set(['alloc_space', 'alloc_objects', 'contentions', 'delay']);
@@ -90,5 +103,5 @@ export const NAMED_TYPES = [...UNITS.keys()];
 export const valueTypeNamed = (name: string): ValueType => ({ name, unit: UNITS.get(name) ?? 'count' });
 
 /** The sample types that can leak. */
-export const LIVE_TYPES = ['inuse_space', 'inuse_objects', 'goroutine', 'goroutineleak'] as const;
+export const LIVE_TYPES = ['inuse_space', 'inuse_objects', 'goroutine', 'goroutineleak', ...TALLIED_TYPES] as const;
 export type LiveType = (typeof LIVE_TYPES)[number];

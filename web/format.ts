@@ -54,10 +54,14 @@ export const growthText = (perHour: number, sampleType: string): string =>
   `${signed(perHour, unitOf(sampleType) === 'bytes' ? size : amount)}/h`;
 
 /** What grows, with the type that shows it best first. */
-export function ratesOf({ growthPerHour: { bytes, goroutines, objects }, sampleType }: Regression): string[] {
+export function ratesOf({ growthPerHour, sampleType }: Regression): string[] {
+  const { bytes, goroutines, objects, externalBytes, timers, sockets } = growthPerHour;
   const rates = [
     bytes ? growthText(bytes, 'inuse_space') : '',
-    goroutines ? `${signed(goroutines, amount)} goroutines/h` : '',
+    externalBytes ? `${growthText(externalBytes, 'external_space')} of Buffers` : '',
+    ...Object.entries({ goroutines, timers, sockets }).map(([name, rate]) =>
+      rate ? `${signed(rate, amount)} ${name}/h` : '',
+    ),
     objects && !bytes ? `${signed(objects, amount)} objects/h` : '',
   ].filter(Boolean);
   return sampleType.startsWith('goroutine') ? rates.reverse() : rates;
@@ -96,6 +100,9 @@ const TYPE_NAMES = new Map([
   ['alloc_objects', 'Allocated objects'],
   ['goroutine', 'Goroutines'],
   ['goroutineleak', 'Leaked goroutines'],
+  ['external_space', 'Buffers'],
+  ['timers', 'Timers'],
+  ['sockets', 'Sockets'],
   ['cpu', 'CPU'],
 ]);
 

@@ -2,6 +2,7 @@
 import { groupBy } from '../collections.ts';
 import { versionOf } from '../history/running.ts';
 import { describeFrame } from '../runtimes/runtimes.ts';
+import { isTallied } from '../sample-types.ts';
 import { bestOf, sumOf } from '../statistics.ts';
 import { HOUR_MS } from '../time.ts';
 import { placeToLook } from './call-site.ts';
@@ -31,6 +32,7 @@ export function describeGrowth(processes: GrowingProcess[], fleet: Fleet): Omit<
   const stuckIn = sites.filter(({ type }) => isTasks(type)).flatMap(({ libraries }) => libraries);
   // Goroutines name the bug best, since they are stuck where it is. Then comes the code that calls their part of the standard library.
   const rankOf = ({ stack, type, call, libraries }: Site): number => {
+    if (isTallied(type)) return -1;
     if (isTasks(type)) return stack.own >= 0 ? 6 : call.origin === 'dependency' ? 5 : 3;
     if (stack.own < 0) return Number(call.origin !== 'runtime');
     return libraries.some((name) => stuckIn.includes(name)) ? 4 : 2;

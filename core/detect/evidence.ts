@@ -11,7 +11,7 @@ import { POLICY } from './policy.ts';
 import { type Curve, indexAt, lastOf, lowestSince, meanOver, quartersOf } from './series.ts';
 import { strengthOf, turnsOver } from './shape.ts';
 import type { Site } from './sites.ts';
-import { isHeap } from './table.ts';
+import { isHeap, type Table } from './table.ts';
 import { lastedMsOf, stayedFlat, type Trend } from './trend.ts';
 
 export interface Evidence {
@@ -87,7 +87,8 @@ function profiledShareOf({ process, fromMs, toMs, gain }: Trend, fleet: Fleet): 
     const earlyPeak = mostOf(values.slice(0, indexAt(series.timesMs, fromMs) + 1), Number);
     return Math.max(lowestSince(series, toMs) - lowestSince(series, fromMs), mostOf(values, Number) - earlyPeak);
   };
-  return footprintOf(process, fleet.runtimeOf(process), riseOf) / gain;
+  // Whichever limit binds, the resident size holds everything.
+  return footprintOf(process, (fleet.tableOf(process, 'inuse_space') as Table).runtime, riseOf) / gain;
 }
 
 /** What siblings lost at the same site and time, as when shards or clients move. */

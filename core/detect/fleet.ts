@@ -5,7 +5,7 @@ import type { LanguageRuntime } from '../runtimes/language-runtime.ts';
 import { mostOf } from '../statistics.ts';
 import type { DetectOptions } from './growth.ts';
 import { type Kill, killsOf } from './kills.ts';
-import { footprintOf, limitBytesOf } from './memory.ts';
+import { footprintOf, limitBytesOf, underLimit } from './memory.ts';
 import { despiked, indexAt } from './series.ts';
 import { relatedTo, rowsOf, type Site, sitesOf } from './sites.ts';
 import { judgedTypesOf, type Table, type TableReader, tableReader } from './table.ts';
@@ -62,10 +62,11 @@ export class Fleet {
     this.kills = killsOf(processes, (process) => this.runtimeOf(process), options.memoryLimitBytes);
   }
 
+  /** As the limit that binds the process sees it. */
   runtimeOf(process: ProcessHistory): LanguageRuntime {
     const memo = this.memoOf(process);
     memo.runtime ??= (this.tableOf(process, judgedTypesOf(process)[0]) as Table).runtime;
-    return memo.runtime;
+    return underLimit(memo.runtime, process, this.memoryLimitBytes);
   }
 
   /** The sites that grow in one process. */

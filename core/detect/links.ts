@@ -1,5 +1,6 @@
 // One bug, one finding: which growing sites belong together. They must grow in step, and the code must link them.
 
+import { isTallied } from '../sample-types.ts';
 import { bestOf } from '../statistics.ts';
 import { isInlinedInto } from './call-site.ts';
 import { POLICY } from './policy.ts';
@@ -107,7 +108,9 @@ export function bugsOf(sites: readonly Site[], together: (a: Site, b: Site) => [
     if (parts.length > 2) join(parts);
   }
   // Memory that a library allocates on its own goroutines is held by something else, which grows in step with it.
-  const isStray = (bug: Site[]): boolean => bug.every((site) => isLibrary(site) && isHeap(site.type));
+  // So is what the runtime only tallies.
+  const isStray = (bug: Site[]): boolean =>
+    bug.every((site) => isTallied(site.type) || (isLibrary(site) && isHeap(site.type)));
   for (const stray of bugs.filter(isStray)) {
     const hosts = bugs.includes(stray) ? bugs.filter((bug) => bug !== stray && areInStep(stray, bug)) : [];
     if (hosts.length > 0) join([bestOf(hosts, (bug) => Number(bug.some(({ type }) => isTasks(type)))), stray]);

@@ -1,5 +1,6 @@
 // Innocent reasons for a floor to rise: more traffic, or memory that has only moved.
 import { groupBy } from '../collections.ts';
+import { isTallied } from '../sample-types.ts';
 import { mostOf, sumOf } from '../statistics.ts';
 import { deviationOf, noiseOf, settledOf } from './noise.ts';
 import { POLICY } from './policy.ts';
@@ -7,6 +8,10 @@ import { type Curve, indexAt, lastOf, meanOver, quartersOf } from './series.ts';
 import { type Shape, turnsOver } from './shape.ts';
 import { type Call, namingCall } from './stacks.ts';
 import { curveOf, freedIn, isHeap, type Table } from './table.ts';
+
+/** Timers and Buffers are often kept for each client, and what tallies them tallies the clients' sockets too. */
+export const loadOf = ({ type, process }: Table): Curve =>
+  (isTallied(type) && process.totals.sockets) || process.allocationRate;
 
 /**
  * How much of the growth a rise in load explains, where 1 is all. By Little's law, a healthy site holds its rate of
@@ -36,11 +41,11 @@ export function loadShareOf(table: Table, rows: readonly number[], curve: Curve,
     const late = turnsOver(shape) ? explained(Math.min(loads[0], loads[1]), high, levels[1]) : 0;
     return Math.max(explained(Math.min(before, loads[0]), high, levels[0]), late);
   };
-  const { allocationRate } = table.process;
-  if (allocationRate.timesMs.length === 0)
+  const load = loadOf(table);
+  if (load.timesMs.length === 0)
     return shape.turnover === 0 ? 0 : Math.max(0, shareOf(otherPopulationsOf(table, rows)));
   const arrivals = turnsOver(shape) && isHeap(table.type) ? arrivalsOf(table, rows) : undefined;
-  return Math.max(0, shareOf(allocationRate), shareOf(arrivals));
+  return Math.max(0, shareOf(load), shareOf(arrivals));
 }
 
 export function loadRiseOf(load: Curve, { fromMs }: Shape): number {

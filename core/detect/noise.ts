@@ -20,7 +20,7 @@ export function grainOf(type: string, { heapPeriodBytes }: ProcessHistory, runti
   const garbage = { garbageMs: runtime.garbageMs, countsOnlyLive: !runtime.samplesGarbage };
   const leastSamples = POLICY.leastBytes / runtime.samplePeriodBytes;
   if (type === 'inuse_objects') return { ...garbage, unit: 1, leastGain: POLICY.leastObjects };
-  if (type === 'resident_space') {
+  if (type === 'resident_space' || type === 'external_space') {
     return { ...garbage, unit: POLICY.leastResidentBytes / leastSamples, leastGain: POLICY.leastResidentBytes };
   }
   if (type !== 'inuse_space') return { ...garbage, unit: 1, leastGain: POLICY.leastTasks };

@@ -1,4 +1,5 @@
 // The rules, in the order in which they are tried. The first that decides gives the outcome.
+import { isTallied } from '../sample-types.ts';
 import type { Evidence } from './evidence.ts';
 import { POLICY } from './policy.ts';
 import type { Rule } from './rule.ts';
@@ -237,7 +238,8 @@ export const VERDICT_RULES: Rule<Evidence>[] = [
     measures: 'How far the load has risen without a break, where the site may hold one thing for each client',
     unit: 'factor',
     value: ({ trend, lastedMs }) =>
-      lastedMs < POLICY.dayMs && (isTasks(trend.type) || trend.turnover > POLICY.turnover / 2 || !isClear(trend))
+      lastedMs < POLICY.dayMs &&
+      (isTasks(trend.type) || isTallied(trend.type) || trend.turnover > POLICY.turnover / 2 || !isClear(trend))
         ? trend.loadRise
         : undefined,
     decidesWhen: 'from',

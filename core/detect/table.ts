@@ -99,8 +99,11 @@ export function judgedTypesOf({ totals, residentBytes }: ProcessHistory): Judged
 
 export const isHeap = (type: string): boolean => type === 'inuse_space' || type === 'inuse_objects';
 
+/** Bytes with no stacks. */
+export const isBesideHeap = (type: string): boolean => type === 'resident_space' || type === 'external_space';
+
 /** Whether the type counts goroutines or the like, which are counted exactly and change their stacks as they run. */
-export const isTasks = (type: string): boolean => !isHeap(type) && type !== 'resident_space';
+export const isTasks = (type: string): boolean => !isHeap(type) && !isBesideHeap(type);
 
 export const curveOf = ({ timesMs, values }: Table, rows: readonly number[]): Curve => ({
   timesMs,

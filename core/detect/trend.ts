@@ -2,7 +2,7 @@
 import type { ProcessHistory } from '../history/history.ts';
 import { mostOf } from '../statistics.ts';
 import { finalGainOf } from './kills.ts';
-import { loadRiseOf, loadShareOf, movedShareOf } from './load.ts';
+import { loadOf, loadRiseOf, loadShareOf, movedShareOf } from './load.ts';
 import { deviationOf, freedOf, settledOf } from './noise.ts';
 import { POLICY } from './policy.ts';
 import { decidingRule } from './rule.ts';
@@ -106,7 +106,7 @@ export function trendOf(table: Table, rows: readonly number[], related: Readonly
       noise: Math.max(grain.leastGain, chance(lastOf(curve.values)), largestFall(curve.values), isSteady ? 0 : freed),
     },
     loadShare: isSteady ? loadShareOf(table, rows, curve, shape) : 0,
-    loadRise: isSteady ? loadRiseOf(process.allocationRate, shape) : 1,
+    loadRise: isSteady ? loadRiseOf(loadOf(table), shape) : 1,
     movedShare: isSteady ? movedShareOf(table, rows, related, curve, shape) : 0,
   };
 }

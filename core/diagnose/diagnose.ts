@@ -82,6 +82,9 @@ export const amountsOf = (amountOf: (type: JudgedType) => number | undefined): A
   bytes: amountOf('inuse_space') ?? amountOf('resident_space'),
   objects: amountOf('inuse_objects'),
   goroutines: amountOf('goroutine') ?? amountOf('goroutineleak'),
+  externalBytes: amountOf('external_space'),
+  timers: amountOf('timers'),
+  sockets: amountOf('sockets'),
 });
 
 function usualRate(subject: Subject, growers: readonly GrowingProcess[], type: JudgedType): number | undefined {

@@ -68,11 +68,11 @@ function grownBefore({ fleet, process, usedBytes }: FleetKill): Kill['functions'
 }
 
 function largest(fleet: Fleet, process: ProcessHistory, gainOf: (curve: Curve) => number): Kill['functions'] {
-  const runtime = fleet.runtimeOf(process);
   const gains = new Map<string, number>();
-  for (const type of ['inuse_space', 'goroutine', 'resident_space'] as const) {
+  for (const type of ['inuse_space', 'goroutine', 'external_space', 'resident_space'] as const) {
     const table = fleet.tableOf(process, type);
     if (!table) continue;
+    const { runtime } = table;
     for (const [name, rows] of groupBy(table.stacks.keys(), (row) => functionOf(table.stacks[row], isTasks(type)))) {
       let bytes = bytesOf(type, gainOf(curveOf(table, rows)), runtime, 1);
       if (type === 'resident_space') {

@@ -3,6 +3,7 @@ import { groupBy } from '../collections.ts';
 import { namingCall } from '../detect/stacks.ts';
 import { isHeap } from '../detect/table.ts';
 import type { Diagnosis } from '../model/regression.ts';
+import { isTallied } from '../sample-types.ts';
 import { sumOf } from '../statistics.ts';
 import type { Subject } from './subject.ts';
 
@@ -10,16 +11,18 @@ const LEAST_PART_SHARE = 0.1;
 const PARTS_SHOWN = 4;
 
 export function growingTogether({ growth }: Subject): Diagnosis['growingTogether'] {
-  const parts = growth.stacks.map(({ sampleType, stack, growthPerHour }) => {
-    const isLibrary = stack.own < 0;
-    // A library's goroutine is known by the function that it was started with, and its memory by its package.
-    const chosen = isHeap(sampleType)
-      ? stack.calls.find(({ frame }) => frame.function === growth.callSite.function)
-      : isLibrary && stack.calls.findLast(({ origin }) => origin !== 'runtime');
-    const call = chosen || namingCall(stack);
-    const name = call.frame.function;
-    return { sampleType, growthPerHour, name, key: isLibrary && !chosen ? call.package : name };
-  });
+  const parts = growth.stacks
+    .filter(({ sampleType }) => !isTallied(sampleType))
+    .map(({ sampleType, stack, growthPerHour }) => {
+      const isLibrary = stack.own < 0;
+      // A library's goroutine is known by the function that it was started with, and its memory by its package.
+      const chosen = isHeap(sampleType)
+        ? stack.calls.find(({ frame }) => frame.function === growth.callSite.function)
+        : isLibrary && stack.calls.findLast(({ origin }) => origin !== 'runtime');
+      const call = chosen || namingCall(stack);
+      const name = call.frame.function;
+      return { sampleType, growthPerHour, name, key: isLibrary && !chosen ? call.package : name };
+    });
   type Parts = typeof parts;
   const rateOf = (some: Parts): number => sumOf(some, ({ growthPerHour }) => growthPerHour);
   const largestFirst = (some: Parts, by: 'key' | 'name'): Parts[] =>

@@ -6,9 +6,10 @@ import { runtimeOf } from '../runtimes/runtimes.ts';
 const NEVER = '~';
 
 /** What the growth takes from a memory limit in an hour. */
-export function speedOf({ growthPerHour: { bytes = 0, goroutines = 0 }, callSite }: Diagnosis): number {
+export function speedOf({ growthPerHour, callSite }: Diagnosis): number {
+  const { bytes = 0, goroutines = 0, externalBytes = 0 } = growthPerHour;
   const runtime = runtimeOf(callSite);
-  return bytesOf('inuse_space', bytes, runtime) + bytesOf('goroutine', goroutines, runtime);
+  return bytesOf('inuse_space', bytes, runtime) + bytesOf('goroutine', goroutines, runtime) + externalBytes;
 }
 
 const ORDER = ['confirmed', 'suspected', 'watching', 'fixed'];

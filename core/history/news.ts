@@ -10,7 +10,7 @@ export const LONGEST_WAIT_MS = 15 * MINUTE_MS;
 /** Past these bounds a total may be a fast leak, or a restart. */
 const ABOVE_HIGHEST = 1.03;
 const BELOW_LAST = 0.5;
-const WATCHED_TYPES: LiveType[] = ['inuse_space', 'goroutine', 'goroutineleak'];
+const WATCHED_TYPES: LiveType[] = ['inuse_space', 'goroutine', 'goroutineleak', 'external_space'];
 
 /** How long new profiles of a running process may wait to be folded into its history, if they hold no news. */
 export const patienceMsOf = ({ fromMs, toMs }: ProcessHistory): number =>

@@ -48,10 +48,27 @@ export function someOf(names: readonly string[], total = names.length): string {
   return listOf(total > shown.length ? [...shown, `${amount(total - shown.length)} more`] : shown);
 }
 
+const AMOUNT_NAMES: Record<string, keyof Amounts> = {
+  inuse_objects: 'objects',
+  goroutine: 'goroutines',
+  goroutineleak: 'goroutines',
+  external_space: 'externalBytes',
+  timers: 'timers',
+  sockets: 'sockets',
+};
+
+export const amountNameOf = (sampleType: string): keyof Amounts => AMOUNT_NAMES[sampleType] ?? 'bytes';
+
 /** Objects are said only where there are no bytes. */
-export function amounts({ bytes, objects, goroutines }: Amounts, sign = ''): string[] {
+export function amounts({ bytes, objects, goroutines, externalBytes, timers, sockets }: Amounts, sign = ''): string[] {
   const memory = bytes ? size(bytes) : objects && count(objects, 'object');
-  return [memory, goroutines && count(goroutines, 'goroutine')].flatMap((text) => (text ? sign + text : []));
+  return [
+    memory,
+    externalBytes && `${size(externalBytes)} of Buffers`,
+    goroutines && count(goroutines, 'goroutine'),
+    timers && count(timers, 'timer'),
+    sockets && count(sockets, 'socket'),
+  ].flatMap((text) => (text ? sign + text : []));
 }
 
 /** Without the host and folders of a Go import path, though a folder such as `v1` needs the one before it. */

@@ -14,6 +14,9 @@ export const Amounts = (description: string) =>
       bytes: Type.Optional(Type.Number()),
       objects: Type.Optional(Type.Number()),
       goroutines: Type.Optional(Type.Number()),
+      externalBytes: Type.Optional(Type.Number({ description: "Node's Buffers, which `bytes` leaves out." })),
+      timers: Type.Optional(Type.Number()),
+      sockets: Type.Optional(Type.Number()),
     },
     { description },
   );

@@ -1,5 +1,5 @@
 import type { FindingEvent } from '../model/detail.ts';
-import { amounts, moment, placeOf } from '../model/phrases.ts';
+import { amountNameOf, amounts, moment, placeOf } from '../model/phrases.ts';
 import type { Regression } from '../model/regression.ts';
 import { oneLine } from '../one-line.ts';
 import { withFewStacks } from './stacks.ts';
@@ -21,9 +21,8 @@ function fenced(lines: readonly string[]): string {
 }
 
 function stackSection({ sampleType, stack, growthPerHour }: Regression['evidence'][number]): string {
-  const unit = { inuse_space: 'bytes', resident_space: 'bytes', inuse_objects: 'objects' }[sampleType] ?? 'goroutines';
   const frames = stack.flatMap((frame) => [frame.function, ...(frame.file ? [`    ${placeOf(frame)}`] : [])]);
-  return `**${amounts({ [unit]: growthPerHour }, '+')} an hour**\n\n${fenced(frames)}`;
+  return `**${amounts({ [amountNameOf(sampleType)]: growthPerHour }, '+')} an hour**\n\n${fenced(frames)}`;
 }
 
 /** For a bug report, which may be public, and so holds no signed link. */

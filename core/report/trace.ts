@@ -1,13 +1,13 @@
 // The detector's trace in words, for the terminal and the page.
 import type { Step, Trace } from '../model/explanation.ts';
-import { amount, count, duration, joined, moment, size } from '../model/phrases.ts';
+import { amount, amountNameOf, count, duration, joined, moment, size } from '../model/phrases.ts';
 
 const percent = (share: number): string => `${amount(100 * share)}%`;
 
 function amountText(value: number, sampleType: string): string {
   if (value < 0) return `-${amountText(-value, sampleType)}`;
   if (sampleType.endsWith('_space')) return size(Math.round(value));
-  return count(value, sampleType === 'inuse_objects' ? 'object' : 'goroutine');
+  return count(value, amountNameOf(sampleType).replace(/s$/, ''));
 }
 
 const TEXTS: Record<Step['unit'], (value: number, sampleType: string) => string> = {

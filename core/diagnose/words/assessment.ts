@@ -42,7 +42,7 @@ export function assessmentSummary(
 
 function examined({ examined: { from, to, instances, sampleTypes } }: Facts): string {
   if (!from || !to) return 'no heap or goroutine profiles';
-  const kinds = new Set(sampleTypes.map((type) => (type.startsWith('inuse') ? 'heap' : 'goroutine')));
+  const kinds = new Set(sampleTypes.map((type) => (type.startsWith('goroutine') ? 'goroutine' : 'heap')));
   const span = to > from ? `${duration(Date.parse(to) - Date.parse(from))} of` : 'one moment of';
   return `${span} ${listOf([...kinds].sort().reverse())} profiles from ${count(instances, 'instance')}`;
 }

@@ -2,6 +2,7 @@
 
 import {
   amount,
+  amountNameOf,
   amounts,
   duration,
   durationRange,
@@ -20,8 +21,17 @@ import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../../time.ts';
 
 /** Rates closer than this are given as one. */
 const UNEVEN_FACTOR = 1.35;
-const OUTSIDE_HEAP =
-  'The resident size grows while the profiled heap does not, so there is no call site: look at native code, buffers and mapped files.';
+/** In place of a call site, for growth that only a total shows. */
+const WITHOUT_SITE: Record<string, string> = {
+  resident_space:
+    'The resident size grows while the profiled heap does not, so there is no call site: look at native code, buffers and mapped files.',
+  external_space:
+    'Node counts Buffers and other external memory with no stacks, so there is no call site: look for a list, cache or unread stream that keeps Buffers, or small slices of large ones.',
+  timers:
+    'Node counts timers with no stacks, so there is no call site: look for a setInterval or a long setTimeout that is never cleared.',
+  sockets:
+    'Node counts sockets with no stacks, so there is no call site: look for a connection that is never ended, or a response that is never read.',
+};
 const UNNAMED =
   'The profile has addresses and no names. Give `tidemark upload` or `tidemark analyze` an unstripped copy of the same build with `--binary PATH`, or send what `pprof -proto BINARY PROFILE` writes.';
 const HUGE_OBJECT_BYTES = 256 * 1024;
@@ -37,7 +47,8 @@ export function worded<Facts extends Diagnosis>(
   const { verdict, callSite, likelyCause, staleSince } = facts;
   const isFixed = verdict === 'fixed';
   const history = `${rate(facts)}, ${since(facts)}`;
-  const isOutside = facts.sampleType === 'resident_space';
+  const isOutside =
+    facts.evidence.every(({ sampleType }) => sampleType in WITHOUT_SITE) && facts.sampleType in WITHOUT_SITE;
   const outlook = staleSince ? `no profiles have come since ${moment(staleSince)}` : timeLeft(facts, nowMs);
   const site = shortName(callSite.function) + inLibrary(facts);
   const cause = likelyCause && `likely cause: ${likelyCause.cause}`;
@@ -58,7 +69,7 @@ export function worded<Facts extends Diagnosis>(
       verdict === 'watching' && 'It may yet level off.',
       isSuspected(facts) && 'It has the shape of a leak, but so has a cache or a pool that is still filling.',
     ]),
-    isOutside ? OUTSIDE_HEAP : callSiteLine(facts),
+    isOutside ? WITHOUT_SITE[facts.sampleType] : callSiteLine(facts),
     together(facts),
     joined([sentence(pace(facts)), sentence(objects(facts))]),
     cpu(facts),
@@ -81,8 +92,9 @@ export function workloadName({ workload, cluster, namespace }: Diagnosis): strin
 function headline(facts: Diagnosis): string {
   const { verdict, growthPerHour, likelyCause, fix } = facts;
   const name = workloadName(facts);
-  const kinds = [(growthPerHour.bytes || growthPerHour.objects) && 'memory', growthPerHour.goroutines && 'goroutines'];
-  const what = likelyCause?.leaks ?? joined(kinds, ' and ');
+  const { bytes, objects, externalBytes, goroutines, timers, sockets } = growthPerHour;
+  const kinds = Object.entries({ memory: bytes || objects, Buffers: externalBytes, goroutines, timers, sockets });
+  const what = likelyCause?.leaks ?? listOf(kinds.flatMap(([kind, rate]) => (rate ? kind : [])));
   if (verdict === 'fixed') return `The leak in ${name} is fixed${fix?.version ? ` in version ${fix.version}` : ''}`;
   const where = facts.sampleType === 'resident_space' ? ' outside the profiled heap' : '';
   if (isSuspected(facts)) return `${name} is suspected of leaking ${what}${where}`;
@@ -96,16 +108,11 @@ const areUneven = ({ instances }: Diagnosis): boolean =>
   instances[0].growthPerHour > UNEVEN_FACTOR * instances[instances.length - 1].growthPerHour;
 
 function rateOn({ growthPerHour, instances, sampleType }: Diagnosis, instance: Diagnosis['instances'][number]): string {
-  const usual =
-    {
-      goroutine: growthPerHour.goroutines,
-      goroutineleak: growthPerHour.goroutines,
-      inuse_objects: growthPerHour.objects,
-    }[sampleType] ?? growthPerHour.bytes;
+  const usual = growthPerHour[amountNameOf(sampleType)];
   const scaled = (amount?: number): number | undefined =>
     amount && (amount * instance.growthPerHour) / (usual ?? instances[0].growthPerHour);
-  const { bytes, objects, goroutines } = growthPerHour;
-  return listOf(amounts({ bytes: scaled(bytes), objects: scaled(objects), goroutines: scaled(goroutines) }, '+'));
+  const rates = Object.entries(growthPerHour).map(([name, rate]) => [name, scaled(rate)]);
+  return listOf(amounts(Object.fromEntries(rates), '+'));
 }
 
 function rate(facts: Diagnosis): string {
