@@ -1,5 +1,5 @@
-// A workload's spare holds what its blocks cannot give back: its name, its last deletion, and its findings with all that
-// people set. No commit writes it.
+// A workload's spare holds what its blocks cannot give back: its name, its last deletion, its senders' wrong clocks, and
+// its findings with all that people set.
 import type { Runtime } from '../core/runtime.ts';
 import { type WorkloadRef, workloadPath } from '../core/workload.ts';
 import { unlessDamaged } from './damaged.ts';
@@ -7,6 +7,7 @@ import { Documents, type WorkloadDocument } from './documents.ts';
 import type { Findings } from './findings.ts';
 import { epochOf, type Manifest } from './manifest.ts';
 import type { ObjectStore } from './objects/object-store.ts';
+import { areClocksAlike, clocksOf, type SpareClock } from './spare-clocks.ts';
 
 export const SPARES = 'spares/';
 
@@ -19,6 +20,7 @@ export interface Deletion {
 
 export interface Spare extends WorkloadDocument {
   deletion?: Deletion;
+  clocks?: SpareClock[];
   findings?: Findings;
 }
 
@@ -32,12 +34,13 @@ export class Spares extends Documents<Spare> {
     return unlessDamaged(() => this.readPath(workloadPath(ref)));
   }
 
-  /** Makes sure that the workload has a spare, which knows of the manifest's tombstone. */
+  /** Makes sure that the workload has a spare, which knows of the manifest's tombstone and clocks. */
   note(manifest: Manifest): Promise<Spare> {
+    const clocks = clocksOf(manifest);
     const change = (spare: Spare): Spare | undefined =>
-      spare.revision > 0 && !lacksDeletion(spare, manifest)
+      spare.revision > 0 && hasNoted(spare, manifest)
         ? undefined
-        : { ...spare, deletion: lastDeletion(spare, manifest) };
+        : { ...spare, deletion: lastDeletion(spare, manifest), clocks: clocks.length > 0 ? clocks : undefined };
     return this.update(manifest, change, 'replace damaged');
   }
 
@@ -47,6 +50,9 @@ export class Spares extends Documents<Spare> {
     await this.update(findings, change, 'replace damaged');
   }
 }
+
+export const hasNoted = (spare: Spare, manifest: Manifest): boolean =>
+  !lacksDeletion(spare, manifest) && areClocksAlike(spare.clocks ?? [], clocksOf(manifest));
 
 export const lacksDeletion = (spare: Spare | undefined, { deletedAtMs = 0 }: Manifest): boolean =>
   (spare?.deletion?.atMs ?? 0) < deletedAtMs;

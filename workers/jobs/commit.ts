@@ -2,13 +2,14 @@ import type { Upload } from '../../core/upload.ts';
 import { notDeleted } from '../../storage/deletion.ts';
 import { isListed, type Manifest } from '../../storage/manifest.ts';
 import { trimmed } from '../../storage/manifest-limits.ts';
+import { areClocksAlike, clocksOf } from '../../storage/spare-clocks.ts';
 import { afterArrivals } from './arrivals.ts';
 import type { JobContext } from './job.ts';
 import { packUploads } from './pack-uploads.ts';
 
 /** Stores uploads of one workload, and returns the manifest that has them. Safe to repeat: a second copy of a point collapses into the first. */
 export async function commitUploads(context: JobContext, all: Upload[]): Promise<Manifest | undefined> {
-  const { manifests, blocks } = context.storage;
+  const { manifests, blocks, spares } = context.storage;
   const [ref] = all;
   const distinct = [...new Map(all.map((upload) => [upload.id, upload])).values()];
   for (;;) {
@@ -32,6 +33,9 @@ export async function commitUploads(context: JobContext, all: Upload[]): Promise
       });
     });
     // Under a newer epoch a sweep may have deleted the blocks, so they are written again.
-    if (isListed(standing, name)) return standing;
+    if (!isListed(standing, name)) continue;
+    // If this fails, the next upkeep does it.
+    if (!areClocksAlike(clocksOf(before), clocksOf(standing))) await spares.note(standing).catch(() => undefined);
+    return standing;
   }
 }

@@ -3,7 +3,7 @@ import { workloadPath } from '../../core/workload.ts';
 import { checkpointKey } from '../../storage/checkpoints.ts';
 import type { Manifest } from '../../storage/manifest.ts';
 import { probeStoreTime } from '../../storage/objects/probe.ts';
-import { lacksDeletion, lagsBehind, type Spare } from '../../storage/spares.ts';
+import { hasNoted, lagsBehind, type Spare } from '../../storage/spares.ts';
 import type { Storage } from '../../storage/storage.ts';
 import { purgeVersions } from '../../storage/versions.ts';
 import { type Job, type JobContext, workloadJob } from './job.ts';
@@ -48,7 +48,7 @@ export async function keepSpares({ spares, findings }: Storage, manifests: Manif
   for (const manifest of manifests) {
     const path = workloadPath(manifest);
     const [spare, document] = [byPath.get(path), documents.get(path)];
-    if (!spare || lacksDeletion(spare, manifest)) byPath.set(path, await spares.note(manifest));
+    if (!spare || !hasNoted(spare, manifest)) byPath.set(path, await spares.note(manifest));
     if (newer.has(path)) continue;
     // Findings that were restored from a backup must pass their spare, or it would take no more copies.
     const revision = spare?.findings?.revision ?? 0;

@@ -9,6 +9,7 @@ import type { SampleType } from '../../core/sample-types.ts';
 import { instanceKey } from '../../core/source.ts';
 import { sumOf } from '../../core/statistics.ts';
 import { rfc3339 } from '../../core/time.ts';
+import { lastHeardMsOf } from '../../core/timeline/sender-clock.ts';
 import type { WorkloadRef } from '../../core/workload.ts';
 import { blockFolder, packBlock } from '../../storage/blocks.ts';
 import { checkpointKey } from '../../storage/checkpoints.ts';
@@ -17,6 +18,7 @@ import { Holdings } from '../../storage/holdings.ts';
 import { type BlockEntry, type InstanceEntry, isListed, type Manifest } from '../../storage/manifest.ts';
 import { trimmed } from '../../storage/manifest-limits.ts';
 import { nameOf } from '../../storage/manifests.ts';
+import { type SpareClock, withClocks } from '../../storage/spare-clocks.ts';
 import type { Storage } from '../../storage/storage.ts';
 import { checkListedBlock, type Fault } from '../../storage/verify.ts';
 import { namesIn } from '../jobs/delete-blocks.ts';
@@ -69,13 +71,14 @@ class Mender {
     for (const key of await this.adoptUnlisted())
       await this.move(key, 'it may be from before the workload was deleted');
     await store.delete([checkpointKey(base)]);
+    const { clocks = [] } = (await storage.spares.find(base)) ?? {};
     let hasChanged = false;
     await manifests.update(
       base,
       (current, isReplacement) => {
         const isLost = isReplacement || predates(current, base);
         hasChanged = this.isLost ? !isLost || predates(base, current) : isLost || !this.stillHolds(current);
-        return hasChanged ? undefined : this.mended(this.isLost ? base : current);
+        return hasChanged ? undefined : this.mended(this.isLost ? base : current, clocks);
       },
       'replace damaged',
     );
@@ -127,17 +130,15 @@ class Mender {
     return entry;
   }
 
-  private mended(manifest: Manifest): Manifest {
+  private mended(manifest: Manifest, clocks: SpareClock[]): Manifest {
     const gone = new Set(this.broken.map(({ name }) => name));
     const listed = namesIn(manifest);
     const sinceMs = this.storage.runtime.now();
     // One from a backup is behind the revision that was last judged.
     const revision = Math.max(manifest.revision, this.fresh.revision);
     const types = new Map([...this.sampleTypes, ...manifest.sampleTypes.map((type) => [type.name, type] as const)]);
-    const instances = new Map([
-      ...this.instances,
-      ...manifest.instances.map((one) => [instanceKey(one), one] as const),
-    ]);
+    const found = withClocks([...this.instances.values()], clocks, sinceMs);
+    const instances = new Map([...found, ...manifest.instances].map((one) => [instanceKey(one), one]));
     return trimmed({
       ...manifest,
       revision,
@@ -152,7 +153,7 @@ class Mender {
         ...this.replaced.filter((name) => !listed.has(name)).map((name) => ({ name, sinceMs })),
       ],
       sampleTypes: [...types.values()].sort((a, b) => (a.name < b.name ? -1 : 1)),
-      instances: [...instances.values()].sort((a, b) => b.lastSeenMs - a.lastSeenMs),
+      instances: [...instances.values()].sort((a, b) => lastHeardMsOf(b) - lastHeardMsOf(a)),
     });
   }
 
