@@ -1,3 +1,4 @@
+import { unescape as decode } from 'node:querystring';
 import { LRUCache } from 'lru-cache';
 import pMap from 'p-map';
 import { isUnreadable, NewerFormat, Refusal } from '../core/errors.ts';
@@ -40,7 +41,7 @@ export const isRejectedKey = (key: string): boolean =>
 export function waitOf(key: string): { path: string; need: string } | undefined {
   if (!key.startsWith(WAITING)) return undefined;
   const [tenant, hash, need] = key.slice(WAITING.length).split('/');
-  return { path: `${tenant}/${hash}`, need };
+  return { path: `${tenant}/${hash}`, need: decode(need) };
 }
 
 export const indexBytesOf = (key: string): number | undefined => Number(SEGMENT_KEY.exec(key)?.[1]) || undefined;
@@ -150,6 +151,17 @@ export class Inbox {
     }
     const all = [...indexes.values()].flatMap((uploads) => uploads ?? []);
     return all.filter((upload) => tenant === undefined || upload.tenant === tenant);
+  }
+
+  /** What each of a tenant's workloads has uploads waiting for: `NEEDS_REPAIR`, or the name of a format. */
+  async waits(tenant: string): Promise<{ workload: string; need: string }[]> {
+    const keys = (await this.store.list(`${WAITING}${tenant}/`)).map(({ key }) => key).filter(isSegmentKey);
+    const oneOfEach = new Map(keys.map((key) => [key.slice(0, key.lastIndexOf('/')), key]));
+    const read = async (key: string) => {
+      const [upload] = (await this.indexOf(key)) ?? [];
+      return upload ? [{ workload: upload.workload, need: waitOf(key)?.need ?? '' }] : [];
+    };
+    return (await pMap(oneOfEach.values(), read, { concurrency: PARALLEL_READS })).flat();
   }
 
   /** Keeps the upload's bytes with the reason. */

@@ -9,6 +9,8 @@ export interface WorkloadFailures {
   refused?: Tally;
   rejected?: Tally;
   setAside: SetAsideJob[];
+  /** What its uploads wait for. */
+  needs: string[];
 }
 
 export type FailureReader = (tenant: string) => Promise<Map<string, WorkloadFailures>>;
@@ -17,17 +19,19 @@ export type FailureReader = (tenant: string) => Promise<Map<string, WorkloadFail
 export function failureReader(storage: Storage, refusals: RefusalBook): FailureReader {
   const rejections = new Rejections(storage);
   return async (tenant) => {
-    const [refused, rejected, setAside] = await Promise.all([
+    const [refused, rejected, setAside, waits] = await Promise.all([
       refusals.talliesOf(tenant),
       rejections.talliesOf(tenant),
       setAsideJobs(storage.store, tenant),
+      storage.inbox.waits(tenant),
     ]);
     const byWorkload = new Map<string, WorkloadFailures>();
     const of = ({ workload }: { workload: string }): WorkloadFailures =>
-      obtain(byWorkload, workload, () => ({ setAside: [] }));
+      obtain(byWorkload, workload, () => ({ setAside: [], needs: [] }));
     for (const tally of refused) of(tally).refused = tally;
     for (const tally of rejected) of(tally).rejected = tally;
     for (const job of setAside) of(job).setAside.push(job);
+    for (const wait of waits) of(wait).needs.push(wait.need);
     return byWorkload;
   };
 }

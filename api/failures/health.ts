@@ -2,10 +2,12 @@ import { Refusal } from '../../core/errors.ts';
 import { rfc3339 } from '../../core/time.ts';
 import type { WorkloadRef } from '../../core/workload.ts';
 import { attemptsKey, readAttempts, type SetAsideJob } from '../../storage/attempts.ts';
+import { NEEDS_REPAIR } from '../../storage/inbox.ts';
 import type { Tally } from '../../storage/refusals.ts';
 import type { Storage } from '../../storage/storage.ts';
 import type { WorkloadHealth } from '../schemas/workloads.ts';
 import type { WorkloadFailures } from './failures.ts';
+import { shownText } from './shown-text.ts';
 
 const EFFECTS: Record<SetAsideJob['kind'], string> = {
   aggregate: 'Its new uploads wait, since storing them',
@@ -16,6 +18,18 @@ const EFFECTS: Record<SetAsideJob['kind'], string> = {
 
 const noticeOf = ({ kind, setAside }: SetAsideJob): string =>
   `${EFFECTS[kind]} keeps killing the worker (${setAside.cause}). It is tried again each hour, or after tidemark repair.`;
+
+const waitNoticeOf = (need: string): string =>
+  need === NEEDS_REPAIR
+    ? 'Its new uploads wait, since its manifest cannot be read. Run tidemark repair.'
+    : `Its uploads in the format "${shownText(need)}" wait for a worker that can read it. Upgrade the workers.`;
+
+function noticesOf({ setAside, needs }: WorkloadFailures): string[] {
+  // A job that is set aside holds uploads in the same place, and has its own notice.
+  const isExplained = setAside.some(({ kind }) => kind === 'aggregate');
+  const unexplained = needs.filter((need) => need !== NEEDS_REPAIR || !isExplained);
+  return [...setAside.map(noticeOf), ...unexplained.map(waitNoticeOf)];
+}
 
 /** A request that judges runs the same code as the job, and would kill the API as it does the worker. */
 export async function refuseIfJudgingKills({ store }: Storage, { tenant, workload }: WorkloadRef): Promise<void> {
@@ -30,7 +44,7 @@ const replyOf = (tally: Tally | undefined): WorkloadHealth['refusedUploads'] =>
 
 export const healthOf = (name: string, failures: WorkloadFailures | undefined): WorkloadHealth => ({
   name,
-  notices: failures?.setAside.map(noticeOf) ?? [],
+  notices: failures ? noticesOf(failures) : [],
   refusedUploads: replyOf(failures?.refused),
   rejectedUploads: replyOf(failures?.rejected),
 });

@@ -67,6 +67,9 @@ test.each([
   expect(await (await service.send('/v1/top?workload=orders&sampleType=inuse_space')).text()).toContain(
     'tidemark repair',
   );
+  expect((await service.get('/v1/workloads')).workloadsWithoutProfiles).toEqual([
+    { name: 'orders', notices: [expect.stringContaining('Run tidemark repair')] },
+  ]);
   expect(await verifyStore(service.storage)).toMatchObject({ orphans: 3, faults: [{ key: `manifests/${PATH}` }] });
 
   expect(await repair(service.jobs)).toMatchObject({ mended: [{ key: `manifests/${PATH}` }], lost: [], remaining: [] });
@@ -74,6 +77,7 @@ test.each([
   const { workloads } = await service.get('/v1/workloads');
   expect(workloads[0]).toMatchObject({
     name: 'orders',
+    notices: [],
     instances: ['pod-0'],
     sampleTypes: expect.arrayContaining(['inuse_space']),
   });
@@ -221,6 +225,8 @@ test('uploads in a format that the worker does not know wait, in few segments, a
   expect(await storedTimes(service, 'orders')).toHaveLength(43);
   expect(await service.get('/v1/status')).toMatchObject({ pendingUploads: 40, rejectedUploads: 0 });
   expect(service.files('inbox/').length).toBeLessThanOrEqual(17);
+  const [{ notices }] = (await service.get('/v1/workloads')).workloads;
+  expect(notices).toEqual([expect.stringContaining('the format "newer" wait for a worker')]);
 });
 
 test('a worker that knows the format stores what an older one left waiting', async () => {

@@ -50,7 +50,7 @@ async function canStore(
   { storage, guard }: JobContext,
   { path, need }: { path: string; need: string },
 ): Promise<boolean> {
-  if (need !== NEEDS_REPAIR) return isKnownFormat(decodeURIComponent(need));
+  if (need !== NEEDS_REPAIR) return isKnownFormat(need);
   const manifest = await unlessUnreadable(storage.manifests.readPath(path));
   return manifest !== undefined && !(await guard?.holdsUploads(manifest));
 }
