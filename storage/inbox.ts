@@ -70,6 +70,8 @@ export class Inbox {
     sizeCalculation: (uploads) => uploads.length + 1,
   });
   private readonly warnings: QuietLog;
+  /** Whether the last listing had uploads that wait. */
+  hasWaiting = false;
 
   constructor(
     private readonly store: ObjectStore,
@@ -100,6 +102,7 @@ export class Inbox {
   /** Oldest first, and then those that wait. */
   async segments(): Promise<Listed[]> {
     const segments = (await this.store.list(INBOX)).filter(({ key }) => SEGMENT_KEY.test(key));
+    this.hasWaiting = segments.some(({ key }) => waitOf(key));
     const keys = new Set(segments.map(({ key }) => key));
     for (const key of [...this.indexes.keys()]) if (!keys.has(key)) this.indexes.delete(key);
     return segments;

@@ -1,6 +1,8 @@
 import type { Context } from 'aws-lambda';
 import { readSettings } from '../core/settings/settings.ts';
+import { mostOf } from '../core/statistics.ts';
 import { SECOND_MS } from '../core/time.ts';
+import type { Inbox } from '../storage/inbox.ts';
 import { fromSecretSettings } from '../storage/secret-settings.ts';
 import { openStorage } from '../storage/storage.ts';
 import { systemRuntime } from '../storage/system-runtime.ts';
@@ -28,9 +30,15 @@ export async function handler(_event: unknown, invocation: Pick<Context, 'getRem
   const upkeep = startMs - worker.lastUpkeepMs >= UPKEEP_MS;
   const errors = await drain(worker.context, { upkeep, signal });
   if (upkeep && !signal.aborted) worker.lastUpkeepMs = startMs;
-  const [oldest] = signal.aborted || errors.length > 0 ? await worker.context.storage.inbox.segments() : [];
-  reportLag(oldest ? Date.now() - oldest.modifiedMs : 0);
+  reportLag(await lagMsOf(worker.context.storage.inbox, signal.aborted || errors.length > 0));
   if (errors.length > 0) throw new Error(`${errors.length} jobs failed. The first: ${errors[0]}`);
+}
+
+/** A run that has finished leaves only the uploads that wait, whose segments are rewritten and so look young. */
+async function lagMsOf(inbox: Inbox, isUnfinished: boolean): Promise<number> {
+  const [oldest] = isUnfinished ? await inbox.segments() : [];
+  if (oldest) return Date.now() - oldest.modifiedMs;
+  return inbox.hasWaiting ? mostOf(await inbox.pending(), ({ receivedMs }) => Date.now() - receivedMs) : 0;
 }
 
 /** For the stack's alarm, which reads it from the log. */
