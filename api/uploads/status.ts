@@ -1,10 +1,12 @@
 import Type from 'typebox';
 import { Refusal } from '../../core/errors.ts';
 import { UPLOAD_ID_PATTERN } from '../../core/upload.ts';
+import { workloadPath } from '../../core/workload.ts';
 import { setAsideJobs } from '../../storage/attempts.ts';
 import { uploadStatus } from '../../storage/upload-status.ts';
 import type { Routes } from '../context.ts';
 import { PROBLEMS } from '../problems.ts';
+import { Workload } from '../schemas/parameters.ts';
 import { SetAsideReply, setAsideReplyOf } from '../schemas/workloads.ts';
 import { lagSecondsOf } from './lag.ts';
 
@@ -13,6 +15,8 @@ const UPLOAD_ID = new RegExp(UPLOAD_ID_PATTERN);
 const statusSchema = {
   operationId: 'getStatus',
   summary: 'Count the uploads that are not stored, and name the jobs that are set aside',
+  description: 'Of the whole tenant, or with `workload` of that one.',
+  querystring: Type.Object({ workload: Type.Optional(Workload) }),
   response: {
     200: Type.Object({
       pendingUploads: Type.Integer({ description: 'Zero only when every acknowledged upload can be queried.' }),
@@ -45,12 +49,15 @@ const uploadSchema = {
 };
 
 export const statusRoutes: Routes = (app, { storage, runtime }) => {
-  app.get('/v1/status', { schema: statusSchema, config: { scope: 'read' } }, async ({ tenant }) => {
+  app.get('/v1/status', { schema: statusSchema, config: { scope: 'read' } }, async ({ tenant, query }) => {
+    const { workload } = query;
+    const isAsked = (one: { workload: string }): boolean => one.workload === (workload ?? one.workload);
+    const path = workload === undefined ? '' : workloadPath({ tenant, workload });
     // In this order, an upload that is rejected meanwhile is counted at least once.
-    const pending = await storage.inbox.pending(tenant);
+    const pending = (await storage.inbox.pending(tenant)).filter(isAsked);
     const [rejected, setAside] = await Promise.all([
-      storage.inbox.rejected(tenant),
-      setAsideJobs(storage.store, tenant),
+      storage.inbox.rejected(tenant).then((all) => all.filter(({ key }) => key.includes(path))),
+      setAsideJobs(storage.store, tenant).then((all) => all.filter(isAsked)),
     ]);
     return {
       pendingUploads: pending.length,

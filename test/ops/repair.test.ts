@@ -67,6 +67,8 @@ test.each([
   expect(await (await service.send('/v1/top?workload=orders&sampleType=inuse_space')).text()).toContain(
     'tidemark repair',
   );
+  expect(await service.get('/v1/status', { workload: 'orders' })).toMatchObject({ pendingUploads: 1 });
+  expect(await service.get('/v1/status', { workload: 'other' })).toEqual({ pendingUploads: 0, rejectedUploads: 0 });
   expect((await service.get('/v1/workloads')).workloadsWithoutProfiles).toEqual([
     { name: 'orders', notices: [expect.stringContaining('Run tidemark repair')] },
   ]);
