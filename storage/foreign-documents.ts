@@ -1,6 +1,7 @@
 // A directory and a bucket lay documents out differently, and a backup may be copied from either into the other.
 import pMap from 'p-map';
 import { keepDamaged } from './damaged.ts';
+import { DIGESTS } from './digests.ts';
 import { FINDINGS } from './findings-documents.ts';
 import { LINK_KEY } from './links.ts';
 import { MANIFESTS } from './manifests.ts';
@@ -11,12 +12,20 @@ import { SPARES } from './spares.ts';
 import { CLOCK_KEY } from './store-clock.ts';
 
 export const ROOT_DOCUMENTS = [CLOCK_KEY, LINK_KEY, RETENTION_KEY];
-const PLACES = [MANIFESTS, FINDINGS, SPARES, 'digests/', 'refusals/', ...ROOT_DOCUMENTS];
+const PLACES = [MANIFESTS, FINDINGS, SPARES, DIGESTS, 'refusals/', ...ROOT_DOCUMENTS];
 const OUR_KEY = /^(refusals\/[^/]+|\w+\/[^/]+\/[\da-f]{24})$/;
+
+const isOurs = (key: string): boolean => ROOT_DOCUMENTS.includes(key) || OUR_KEY.test(key);
+
+/** Whether a bucket's key is a file of one of our documents, as a directory lays them out. */
+export function isForeignKey(key: string): boolean {
+  const [document, file] = key.split(`${DOCUMENT}/`);
+  return file !== undefined && isOurs(document);
+}
 
 async function foreignDocuments(store: ObjectStore): Promise<ForeignDocument[]> {
   const found = await Promise.all(PLACES.map((place) => store.foreignDocuments?.(place) ?? []));
-  return found.flat().filter(({ key }) => ROOT_DOCUMENTS.includes(key) || OUR_KEY.test(key));
+  return found.flat().filter(({ key }) => isOurs(key));
 }
 
 /** Gives each its place in this kind of store, and returns how many there were. Safe to repeat, and to race. */

@@ -2,19 +2,18 @@
 // good only where Tidemark itself has let go of them: one that may be all that is left of a lost object stays.
 import { messageOf } from '../core/errors.ts';
 import { type WorkloadRef, workloadPath } from '../core/workload.ts';
-import { ATTEMPTS_FOLDER } from './attempts.ts';
+import { ATTEMPTS_FOLDER, WORKING_KEY } from './attempts.ts';
 import { blockFolder } from './blocks.ts';
+import { DIGESTS } from './digests.ts';
 import { FINDINGS } from './findings-documents.ts';
+import { isForeignKey, ROOT_DOCUMENTS } from './foreign-documents.ts';
 import { isRejectedKey, isSegmentKey } from './inbox.ts';
 import type { Manifest } from './manifest.ts';
 import { BLOCKS, isBlockKey, MANIFESTS, nameOf, pathOf } from './manifests.ts';
-import { DOCUMENT } from './objects/document-folders.ts';
 import { StoreUnavailable } from './objects/object-store.ts';
 import { isProbeKey } from './objects/probe.ts';
-import { RETENTION_KEY } from './retention.ts';
 import { SPARES } from './spares.ts';
 import type { Storage } from './storage.ts';
-import { CLOCK_KEY } from './store-clock.ts';
 
 type Rule = (key: string, isDeleted: boolean) => boolean;
 
@@ -33,11 +32,10 @@ export async function purgeVersions(storage: Storage, manifests: Manifest[]): Pr
     'rejected/': isRejectedKey,
     'probes/': isProbeKey,
     'checkpoints/': isOfWorkload,
-    [ATTEMPTS_FOLDER]: (key) => isOfWorkload(key) || nameOf(key) === '_working',
-    'digests/': (key, isDeleted) => isOfWorkload(key) && !isDeleted,
+    [ATTEMPTS_FOLDER]: (key) => isOfWorkload(key) || key === WORKING_KEY,
+    [DIGESTS]: (key, isDeleted) => isOfWorkload(key) && !isDeleted,
     'refusals/': (_, isDeleted) => !isDeleted,
-    [CLOCK_KEY]: isReplaced(CLOCK_KEY),
-    [RETENTION_KEY]: isReplaced(RETENTION_KEY),
+    ...Object.fromEntries(ROOT_DOCUMENTS.map((key) => [key, isReplaced(key)])),
     ...Object.fromEntries([BLOCKS, MANIFESTS, FINDINGS, SPARES].map((folder) => [folder, ofSound])),
   });
 }
@@ -53,8 +51,6 @@ export async function purgeWorkloadVersions(storage: Storage, ref: WorkloadRef):
 function ruleFor(manifests: Manifest[]): Rule {
   const listed = new Map(manifests.map((one) => [workloadPath(one), new Set(one.blocks.map(({ name }) => name))]));
   return (key, isDeleted) => {
-    // What is left of a backup that came from a directory, once it is converted.
-    if (key.includes(`${DOCUMENT}/`)) return isOfWorkload(key);
     const names = listed.get(pathOf(key));
     return names !== undefined && (isBlockKey(key) ? !names.has(nameOf(key)) : !isDeleted);
   };
@@ -62,7 +58,10 @@ function ruleFor(manifests: Manifest[]): Rule {
 
 async function purge({ store, runtime }: Storage, rules: Record<string, Rule>): Promise<void> {
   try {
-    for (const [prefix, rule] of Object.entries(rules)) await store.purgeVersions?.(prefix, rule);
+    for (const [prefix, rule] of Object.entries(rules)) {
+      // What is left of a backup that came from a directory goes too, once it is converted.
+      await store.purgeVersions?.(prefix, (key, isDeleted) => isForeignKey(key) || rule(key, isDeleted));
+    }
   } catch (error) {
     if (!(error instanceof StoreUnavailable)) throw error;
     runtime.log.error(

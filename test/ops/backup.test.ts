@@ -141,6 +141,22 @@ describe.skipIf(!minio)('with a bucket', () => {
     expect(await hiddenKeys()).toEqual(mistakes.sort());
   });
 
+  test('nothing is left of the documents of a backup that came from a directory', async () => {
+    const original = await inProcess();
+    await original.upload(heapUploads({ workload: 'orders', count: 2 }));
+    await original.post({ workload: 'orders' }, 'no profile');
+    await original.app.refusals.write();
+    await linkKeyOf(original.storage);
+    await original.drain({ upkeep: true });
+    const { store, hiddenKeys } = await versioned('restored');
+    const folder = original.settings.store;
+    for (const file of filesIn(folder)) await store.put(file, readFileSync(join(folder, file)));
+    const restored = await serviceOn(store);
+    await restored.drain({ upkeep: true });
+    expect(await hiddenKeys()).toEqual([]);
+    expect(await storedTimes(restored, 'orders')).toHaveLength(2);
+  });
+
   test('versions go past one page of them, and bring nothing back', async () => {
     const { store, hiddenKeys } = await versioned('paged');
     const keys = Array.from({ length: 350 }, (_, index) => `many/${index}`);
