@@ -90,7 +90,7 @@ test("a kill that confirms a leak is told inside that leak's message", async () 
 
 test('kills of other instances for other causes are each told', async () => {
   const service = await stage();
-  const other = lives(service, [2, 2], { from: 4, instance: 'pod-1', heap: leaking(200) });
+  const other = lives(service, [2, 2], { from: 4, instance: 'pod-1', heap: () => leaking(300)(1) });
   await service.play([lives(service, [2, 6]), other], [3, 7]);
   expect(service.titles()).toEqual(['orders was OOM-killed on pod-0', 'orders was OOM-killed on pod-1']);
 });

@@ -82,6 +82,7 @@ class Run {
       TIDEMARK_RETENTION_DAYS: '1',
       TIDEMARK_DELETE_AFTER_SECONDS: world.pick(['0', '0', '3', '600']),
       TIDEMARK_SLACK_WEBHOOK_URL: 'http://127.0.0.1/simulated',
+      TIDEMARK_SLACK_SUSPECTED: 'true',
     });
     this.apis = this.pool(2);
     this.workers = this.pool(3);
