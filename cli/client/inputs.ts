@@ -119,13 +119,16 @@ export class Inputs {
     ];
   }
 
-  /** Lists the files that were not taken, and fails if that is all of them. */
-  reportSkipped(): void {
+  /** Lists the files that were not taken, and fails if that is all of them. Returns those that the caller will show. */
+  reportSkipped(isShown: (file: SkippedFile) => boolean = () => false): SkippedFile[] {
+    const shown = this.skipped.filter(isShown);
+    const rest = this.skipped.filter((file) => !isShown(file));
     const reasonOf = (file: SkippedFile): string => `${isStray(file)}${file.refusal.message}`;
-    for (const files of groupBy(this.skipped, reasonOf).values()) {
+    for (const files of groupBy(rest, reasonOf).values()) {
       const names = someOf(files.map(({ path }) => shownPath(path)));
       console.error(`${isStray(files[0]) ? 'Skipped' : 'Refused'} ${names}: ${plain(files[0].refusal.message)}`);
     }
-    if (this.takenCount === 0) throw new Refusal('not-found', 'No profile could be taken from these paths.');
+    if (this.takenCount + shown.length > 0) return shown;
+    throw new Refusal('not-found', 'No profile could be taken from these paths.');
   }
 }
