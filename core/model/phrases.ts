@@ -83,7 +83,8 @@ export const placeOf = ({ file, line }: Frame): string => (file ? `${file}${line
 /** The function with its file's name and line. */
 export function located(frame: Frame, name = frame.function): string {
   const place = placeOf({ ...frame, file: frame.file?.split('/').at(-1) });
-  return place ? `${name} (${place})` : name;
+  // A profiler that knows no functions names a frame by its place.
+  return place && !name.endsWith(place) ? `${name} (${place})` : name;
 }
 
 /** Joins the parts that are present. */
