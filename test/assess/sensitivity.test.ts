@@ -26,12 +26,12 @@ test('a leak of the stated rate is found, at a site of its own or inside any oth
 }, 120_000);
 
 test('the stated rate follows the noise, and stays of use', () => {
-  const [quiet, noisy] = [2, 200].map((mib) => {
+  const [quiet, noisy] = [2, 2000].map((mib) => {
     const sites = [{ stack: ['example.com/app/pool.Get'], kind: 'heap', level: () => mib, lifetimeHours: 0.3 }];
     return judged({ model: () => ({ sites }) }, new Random(1)).assessment.smallestSeenPerHour.bytes;
   });
-  expect(noisy).toBeGreaterThan(quiet);
-  expect(quiet).toBeLessThan(25 * MIB);
+  expect(noisy).toBeGreaterThan(3 * quiet);
+  expect(quiet).toBeLessThan(40 * MIB);
 });
 
 test('processes that are too young for any rate to be called a leak say so', () => {

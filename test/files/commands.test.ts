@@ -177,3 +177,17 @@ describe('upload and check', async () => {
     }
   });
 });
+
+test('analyze --explain adds the trace, as text and as JSON', async () => {
+  const files = heapUploads({ count: 60 }).map(({ body }, tick) => [`pod-0/heap-${tick}.pb.gz`, body]);
+  const folder = folderOf(Object.fromEntries(files));
+  const [text, json] = await Promise.all(
+    [[], ['--json']].map((more) => tidemark(['analyze', folder, '--explain', ...more])),
+  );
+  expect(text).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/^LEAK \(suspected\) .*^TRACE .*within-noise/ms),
+  });
+  const { regressions, explanation } = JSON.parse(json.stdout);
+  expect(explanation.sites).toMatchObject([{ finding: regressions[0].id, processes: [{ outcome: 'suspected' }] }]);
+});

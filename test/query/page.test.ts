@@ -34,7 +34,7 @@ describe.skipIf(!CHROMIUM)('the page', () => {
     const deployMs = Date.now() - 121 * 120_000;
     await service.upload(
       heapUploads({ workload: 'shop', instance: 'old', leaks: false, endMs: deployMs, label: 'version=1.0' }),
-      heapUploads({ workload: 'shop', instance: 'new', label: 'version=2.0', memoryLimitBytes: 512 * MIB }),
+      heapUploads({ workload: 'shop', instance: 'new', label: 'version=2.0', memoryLimitBytes: 200 * MIB }),
       {
         query: { workload: ODD_WORKLOAD, instance: MARKUP, label: `version=${MARKUP}` },
         body: pprofOf(['inuse_space/bytes'], { [`main;${MARKUP}`]: MIB }),
