@@ -55,8 +55,8 @@ export const WorkloadsReply = Type.Object({
   workloadsWithoutProfiles: Type.Optional(
     Type.Array(WorkloadHealth, {
       description:
-        'Those whose uploads have all failed, by name, on the first page. The empty name stands for requests that ' +
-        'named no workload. Absent with none.',
+        'Those with failed or waiting uploads and no profile that can be read, by name, on the first page. ' +
+        'The empty name stands for requests that named no workload. Absent with none.',
     }),
   ),
   nextOffset: NextOffset,

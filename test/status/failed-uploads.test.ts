@@ -201,7 +201,7 @@ test.skipIf(!CHROMIUM)('the page shows them as text, also before any profile is 
   const markup = '<img src=x onerror=alert(1)>';
   const { detail } = await (await service.post({ workload: markup }, JUNK)).json();
   const page = await openPage(browser, service.url);
-  const senders = await page.getByRole('region', { name: 'Senders with nothing stored' }).innerText();
+  const senders = await page.getByRole('region', { name: 'Senders with nothing to show' }).innerText();
   for (const text of [markup, '1 upload refused', detail]) expect(senders).toContain(text);
 
   await service.upload(heapUploads({ workload: 'orders', count: 3 }));

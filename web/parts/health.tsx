@@ -31,8 +31,8 @@ function FailedUploads({ outcome, failed }: { outcome: string; failed: WorkloadH
 export function WorkloadsWithoutProfiles({ workloads }: { workloads?: WorkloadHealth[] }) {
   if (!workloads) return null;
   return (
-    <section class="card rows" aria-label="Senders with nothing stored">
-      <h2>Senders with nothing stored</h2>
+    <section class="card rows" aria-label="Senders with nothing to show">
+      <h2>Senders with nothing to show</h2>
       <table>
         <tbody>
           {workloads.map((health) => (
