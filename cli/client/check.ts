@@ -35,7 +35,7 @@ export async function check(settings: Settings, options: CheckOptions): Promise<
   if (waitMs === undefined) {
     throw new Refusal('invalid', `--wait is not a duration: ${JSON.stringify(wait)}. Write it as in 90s or 5m.`);
   }
-  await awaitStored(client, waitMs);
+  await awaitStored(client, waitMs, workload);
   const explain = options.explain ? 'true' : undefined;
   const verdict = await client.get<RegressionList>('/v1/regressions', { workload, label, from, to, explain });
   console.log(json ? JSON.stringify(verdict, null, 2) : reportOf(verdict).join('\n\n'));
@@ -46,11 +46,11 @@ export async function check(settings: Settings, options: CheckOptions): Promise<
  * Waits for the uploads that came before the call, and not for later ones: a service with many agents always has some
  * pending. After `waitMs` it warns and returns, so that a backlog ends in a verdict and not in an error.
  */
-export async function awaitStored(client: ServiceClient, waitMs: number): Promise<void> {
+export async function awaitStored(client: ServiceClient, waitMs: number, workload?: string): Promise<void> {
   const startMs = performance.now();
   for (; ; await sleep(POLL_MS)) {
     const waitedMs = performance.now() - startMs;
-    const { pendingUploads, oldestPendingSeconds } = await client.get<Status>('/v1/status');
+    const { pendingUploads, oldestPendingSeconds } = await client.get<Status>('/v1/status', { workload });
     if (oldestPendingSeconds === undefined || oldestPendingSeconds * SECOND_MS + CLOCK_SKEW_MS < waitedMs) return;
     if (waitedMs < waitMs) continue;
     console.error(`The verdict leaves out ${count(pendingUploads, 'upload')} that the service has yet to store.`);
