@@ -54,7 +54,11 @@ export function evidenceOf(site: Site, trend: Trend, fleet: Fleet): Evidence {
     heapShare: total && trend.gain / lowestSince(total, trend.toMs),
     movedShare: isSteady ? Math.max(trend.movedShare, fromSiblingsOf(site, trend, fleet)) : 0,
     knownSize,
-    isSizeTelling: knownSize >= POLICY.clearStrength * trend.secondHalf.noise && !turnsOver(trend),
+    // Growth that stops where inlining takes it elsewhere looks level too, and frees nothing.
+    isSizeTelling:
+      !(level?.keeps && level.gain >= level.noise && !site.call.runtime.hasExactStacks) &&
+      knownSize >= POLICY.clearStrength * trend.secondHalf.noise &&
+      !turnsOver(trend),
     isNovel:
       level !== undefined &&
       knownSize < Math.min(trend.secondHalf.noise, POLICY.flatShare * trend.level) &&
@@ -178,11 +182,14 @@ export function roomShareOf(growing: readonly Evidence[], fleet: Fleet): number 
   // is slow enough to be a day's batch or cache, which a few more hours will show.
   const hasLivedPast = fleet.survivedBytes(growing[0].trend) >= limitBytes;
   const mayBeDaily =
-    lastedMs < POLICY.dayMs && (lastedMs * POLICY.roomShare) / share > 2 * POLICY.provingMs && hasDailyLoad(process);
+    lastedMs < POLICY.dayMs &&
+    (lastedMs * POLICY.roomShare) / share > 2 * POLICY.provingMs &&
+    mayHaveDailyLoad(process);
   return (hasLivedPast || mayBeDaily) && fleet.kills.size === 0 ? shareWith(runtime.headroom.least) : share;
 }
 
-function hasDailyLoad({ allocationRate, fromMs, toMs }: ProcessHistory): boolean {
+function mayHaveDailyLoad({ allocationRate, fromMs, toMs }: ProcessHistory): boolean {
+  if (allocationRate.timesMs.length === 0) return true;
   const loads = quartersOf(allocationRate, Math.max(fromMs, toMs - DAY_MS), lastOf(allocationRate.timesMs));
   return Math.max(...loads) >= POLICY.dailySwing * Math.min(...loads);
 }

@@ -55,6 +55,7 @@ export function killsOf(
     const limitBytes = limitBytesOf(process, fallbackBytes);
     if (limitBytes && usedBytes >= POLICY.fatalShare * limitBytes)
       kills.set(process, { process, usedBytes, sign: 'at-limit' });
+    else if (usedBytesOf(process, runtime, finalGainOf) < 2 * POLICY.blamedShare * usedBytes) continue;
     else if ((!limitBytes || runtime.hasHeapLimit || usedBytes >= limitBytes / 2) && !mayBeTwo(process))
       unexplained.push({ process, usedBytes, sign: 'loop' });
   }
@@ -74,7 +75,7 @@ function wasReportedKilled({ source }: ProcessHistory, successor: ProcessHistory
     : afterOomKill;
 }
 
-/** The restarts at one size, if one instance has had enough of them. Replicas that restart together are one event. */
+/** The restarts at one size, if one instance has had enough of them in a row. Replicas that restart together are one event. */
 function loopAmong(restarts: readonly Kill[]): Kill[] {
   const usualBytes = medianOf(restarts.map(({ usedBytes }) => usedBytes));
   const lastShare = ({ process }: Kill): number => cadenceMsOf(process) / (process.toMs - process.fromMs);
@@ -82,7 +83,11 @@ function loopAmong(restarts: readonly Kill[]): Kill[] {
   const alike = restarts.filter(
     (kill) => Math.abs(kill.usedBytes / usualBytes - 1) <= POLICY.tolerance + lastShare(kill),
   );
-  const isLoop = (ofInstance: Kill[]): boolean => ofInstance.length >= POLICY.loopRestarts && !isNightly(ofInstance);
+  const isInARow = (some: Kill[]): boolean =>
+    some.length === POLICY.loopRestarts &&
+    some.slice(1).every(({ process }, at) => some[at].process.successor === process);
+  const isLoop = (ofInstance: Kill[]): boolean =>
+    ofInstance.some((_, at) => isInARow(ofInstance.slice(at, at + POLICY.loopRestarts))) && !isNightly(ofInstance);
   return [...groupBy(alike, ({ process }) => instanceKey(process.source)).values()].some(isLoop) ? alike : [];
 }
 

@@ -94,6 +94,8 @@ export const POLICY = {
   provingMs: 4 * HOUR_MS,
   /** Long enough to have seen a nightly job run, or a cache with a day's lifetime level off. */
   dayMs: 28 * HOUR_MS,
+  /** A leak keeps its pace from day to day. A cache with a long tail of keys keeps less than this share of it. */
+  sustainedShare: 0.85,
   /** A release may double a cache, so only growth past this many times the known size confirms a leak. */
   outgrownFactor: 2.2,
   /** A peer with this share of the load or more does the same work. */

@@ -171,10 +171,6 @@ function waitMsOf({ trend, isNovel }: Evidence): number {
   return POLICY.waitMs * POLICY.doubtFactor ** (isNovel ? 0 : Math.min(2, doubts));
 }
 
-/** A cache with a day's lifetime also rises for a day, and then begins to free. */
-const isUnbroken = ({ trend }: Evidence): boolean =>
-  isStraight(trend) && (trend.keeps || (!turnsOver(trend) && trend.latestPace >= 1 - POLICY.flatShare));
-
 const isProven = ({ lastedMs }: Evidence): boolean => lastedMs >= POLICY.provingMs;
 
 /** How sure growth is. What none of these decides is suspected. */
@@ -250,7 +246,8 @@ export const VERDICT_RULES: Rule<Evidence>[] = [
     name: 'outgrew-known-size',
     measures: 'After hours of growth, what the site holds, against its size in level processes',
     unit: 'amount',
-    value: (evidence) => (isProven(evidence) && evidence.isSizeTelling ? evidence.trend.level : undefined),
+    value: (evidence) =>
+      isProven(evidence) && evidence.isSizeTelling && isStraight(evidence.trend) ? evidence.trend.level : undefined,
     decidesWhen: 'from',
     threshold: ({ knownSize }) => POLICY.outgrownFactor * knownSize,
     outcome: 'confirmed',
@@ -266,11 +263,16 @@ export const VERDICT_RULES: Rule<Evidence>[] = [
   },
   {
     name: 'lasted-a-day',
-    measures: 'How long it has grown without levelling',
-    unit: 'ms',
-    value: ({ trend, lastedMs }) => (isClear(trend) ? lastedMs : undefined),
+    measures:
+      'After more than a day, its gain in the latest hours against the most in the same hours of an earlier day',
+    unit: 'share',
+    // What turns over may follow the week's traffic, and is given longer.
+    value: ({ trend, lastedMs }) =>
+      isClear(trend) && lastedMs >= POLICY.dayMs * (turnsOver(trend) ? POLICY.doubtFactor ** 2 : 1)
+        ? trend.dayOnDay
+        : undefined,
     decidesWhen: 'from',
-    threshold: (evidence) => POLICY.dayMs * (isUnbroken(evidence) ? 1 : POLICY.doubtFactor ** 2),
+    threshold: () => POLICY.sustainedShare,
     outcome: 'confirmed',
   },
 ];

@@ -1,6 +1,7 @@
 // The one record of how a site behaves in a process. Every rule reads this, and none reads the profiles.
 import type { ProcessHistory } from '../history/history.ts';
 import { mostOf } from '../statistics.ts';
+import { DAY_MS } from '../time.ts';
 import { finalGainOf } from './kills.ts';
 import { loadOf, loadRiseOf, loadShareOf, movedShareOf } from './load.ts';
 import { deviationOf, freedOf, settledOf } from './noise.ts';
@@ -8,7 +9,7 @@ import { POLICY } from './policy.ts';
 import { decidingRule } from './rule.ts';
 import { SHAPE_RULES } from './rules.ts';
 import { type Curve, despiked, indexAt, largestFall, lastOf, lowestSince, meanOver, sumOfRows } from './series.ts';
-import { Floor, paceOf, type Shape } from './shape.ts';
+import { Floor, type Shape } from './shape.ts';
 import { curveOf, freedIn, isHeap, type JudgedType, type Table } from './table.ts';
 
 export interface Trend extends Shape {
@@ -22,8 +23,8 @@ export interface Trend extends Shape {
   /** The slope, and the half-width of its interval of about 95%. */
   perMs: number;
   perMsError: number;
-  /** The rate in the last eighth, as a share of the slope at like load. */
-  latestPace: number;
+  /** After more than a day, the latest hours' gain as a share of the most in the same hours of an earlier day. */
+  dayOnDay?: number;
   /** What the site holds now, and the most that it has held for more than a moment. */
   level: number;
   peak: number;
@@ -76,8 +77,6 @@ export function trendOf(table: Table, rows: readonly number[], related: Readonly
   const chance = (at: number): number => POLICY.surety * deviationOf(grain, at, freed);
   const spanMs = shape.toMs - shape.fromMs || Number.POSITIVE_INFINITY;
   const perMs = shape.gain / spanMs;
-  const latestMs = (endMs - shape.fromMs) * POLICY.openingShare;
-  const pace = paceOf(process.allocationRate, endMs - latestMs, endMs, shape.fromMs, endMs);
   return {
     ...shape,
     process,
@@ -87,7 +86,7 @@ export function trendOf(table: Table, rows: readonly number[], related: Readonly
     isSteady,
     perMs,
     perMsError: (2 * Math.sqrt(shape.deviation ** 2 + grain.unit * shape.gain)) / spanMs,
-    latestPace: (level - lowestSince(calm, endMs - latestMs)) / (perMs * latestMs * pace),
+    dayOnDay: isSteady ? dayOnDayOf(calm, shape, process.allocationRate, grain.unit) : undefined,
     level,
     peak: Math.max(level, mostOf(settledOf(curve, grain), Number)),
     secondHalf: {
@@ -109,6 +108,24 @@ export function trendOf(table: Table, rows: readonly number[], related: Readonly
     loadRise: isSteady ? loadRiseOf(loadOf(table), shape) : 1,
     movedShare: isSteady ? movedShareOf(table, rows, related, curve, shape) : 0,
   };
+}
+
+/** Like hours are compared, so that the daily load cancels. A cache that fills ever more slowly then shows plainly. */
+function dayOnDayOf(curve: Curve, { deviation }: Shape, load: Curve, unit: number): number | undefined {
+  const [startMs, endMs] = [curve.timesMs[0] + POLICY.waitMs, lastOf(curve.timesMs)];
+  const days = Math.floor((endMs - curve.timesMs[0] - (POLICY.dayMs - DAY_MS)) / DAY_MS);
+  if (days < 1) return undefined;
+  const spanMs = Math.min(DAY_MS, endMs - days * DAY_MS - startMs);
+  const gainUpTo = (untilMs: number): number => lowestSince(curve, untilMs) - lowestSince(curve, untilMs - spanMs);
+  const loadUpTo = (untilMs: number): number => meanOver(load, untilMs - spanMs, untilMs);
+  const earlierEndsMs = Array.from({ length: days }, (_, day) => endMs - (day + 1) * DAY_MS);
+  const most = mostOf(
+    earlierEndsMs,
+    (untilMs) => gainUpTo(untilMs) * Math.min(1, loadUpTo(endMs) / loadUpTo(untilMs) || 1),
+  );
+  // The latest hours get the benefit of the doubt that sampling leaves.
+  const doubt = Math.sqrt(2 * most * unit) + deviation / 2;
+  return (gainUpTo(endMs) + doubt) / (most || doubt || 1);
 }
 
 /** How long the growth has been seen to go on. */
