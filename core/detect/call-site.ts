@@ -1,5 +1,6 @@
 import { bestOf, sumOf } from '../statistics.ts';
 import type { Group } from './groups.ts';
+import { owningClassOf } from './owning-class.ts';
 import { POLICY } from './policy.ts';
 import type { Shape } from './shape.ts';
 import { type Call, namingCall, type Stack } from './stacks.ts';
@@ -32,6 +33,8 @@ export function callSiteOf(table: Table, group: Group, shape: Shape, dispatchers
     sumOf(group.rows, (row) => (passes(row, call) || isInlinedInto(stack, stacks[row]) ? gains[row] : 0)) >=
     POLICY.explainedShare * total;
   const libraries = librariesOf(group.rows.filter((row) => gains[row] > 0).map((row) => stacks[row]));
+  const owner = own < 0 && calls[0].isClass ? owningClassOf(table, lead, shape) : undefined;
+  if (owner) return { stack, call: owner, identity: owner.name, callers: [], libraries };
   if (own < 0) {
     const call = libraryCallSite(calls, explains);
     const entry = calls.findLast(({ origin }) => origin === call.origin) as Call;

@@ -9,6 +9,8 @@ import { Content } from './content.ts';
 import { folded } from './folded.ts';
 import type { Format } from './format.ts';
 import { goText } from './go/text.ts';
+import { classHistogram } from './java/histogram.ts';
+import { jfr } from './java/jfr.ts';
 import { gperftools } from './native/gperftools.ts';
 import { jemalloc } from './native/jemalloc.ts';
 import { pprof } from './pprof-format.ts';
@@ -18,7 +20,18 @@ import { v8Cpu } from './v8/cpu-profile.ts';
 import { v8Heap } from './v8/heap-profile.ts';
 
 /** The first that matches reads the file. */
-const FORMATS: Format[] = [pprof, v8Heap, v8Cpu, jemalloc, gperftools, goText, tracemalloc, folded];
+const FORMATS: Format[] = [
+  pprof,
+  v8Heap,
+  v8Cpu,
+  jemalloc,
+  gperftools,
+  jfr,
+  classHistogram,
+  goText,
+  tracemalloc,
+  folded,
+];
 
 /** All of them, in words. */
 export const KNOWN_FORMATS = FORMATS.map(({ title }, index) =>
@@ -49,7 +62,8 @@ export function inspect(file: Uint8Array | Content, valueType?: ValueType): Insp
  * Go's `?seconds=N` subtracts every column, live ones too, and shows it only by setting a duration. Agents set one as
  * well but subtract only the counters, so this is for files whose sender has not said so.
  */
-export function refuseDifference({ types, durationMs }: ProfileHeader): void {
+export function refuseDifference({ format, types, durationMs }: Inspection): void {
+  if (format === jfr.name) return;
   const has = (name: string): boolean => types.some((type) => type.name === name);
   if (durationMs > 0 && ((has('inuse_space') && has('alloc_space')) || has('goroutine'))) {
     const cause = 'The profile is a delta from ?seconds=N: it holds what changed in that time, not what is in use.';

@@ -1,5 +1,6 @@
 import type { Frame } from '../symbols.ts';
 import { go } from './go.ts';
+import { java } from './java.ts';
 import type { FunctionFacts, LanguageRuntime } from './language-runtime.ts';
 import { native } from './native.ts';
 import { node } from './node.ts';
@@ -7,7 +8,7 @@ import { plain } from './plain.ts';
 import { python } from './python.ts';
 
 /** A frame belongs to the first that recognises it. Go comes last, since any dotted name without a file could be its. */
-export const RUNTIMES: LanguageRuntime[] = [node, python, native, go];
+export const RUNTIMES: LanguageRuntime[] = [node, java, python, native, go];
 
 export const runtimeOf = (frame: Frame): LanguageRuntime =>
   RUNTIMES.find((runtime) => runtime.recognises(frame)) ?? plain;
