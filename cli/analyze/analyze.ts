@@ -13,10 +13,8 @@ import { DEFAULT_TENANT } from '../../core/workload.ts';
 import { compactBytesOf, type InputOptions, Inputs } from '../client/inputs.ts';
 import { exitCodeOf, reportOf } from '../client/report.ts';
 import { PackedProfiles } from './blocks.ts';
+import { excerptLines, isExcerpt } from './excerpts.ts';
 import { FewProfiles } from './few-profiles.ts';
-
-const NOTHING_LIVE =
-  'None is a heap or goroutine profile, and only those can show a leak. For folded stacks, give --sample-type.';
 
 export interface AnalyzeOptions extends InputOptions {
   workload?: string;
@@ -30,15 +28,20 @@ export async function analyze(paths: string[], options: AnalyzeOptions): Promise
   const inputs = new Inputs(paths, options);
   const few = new FewProfiles();
   const blocks = await read(inputs, few, workload, options);
-  inputs.reportSkipped();
-
   const judgement = judgeBlocks(workload, blocks, options.explain);
+  const hasTooFew = judgement.regressions.length === 0 && judgement.assessment.verdict === 'not-enough-data';
+  // Beside a verdict, or in JSON, an excerpt gets only its line among the files that were left out.
+  const excerpts = excerptLines(inputs.reportSkipped((file) => hasTooFew && !options.json && isExcerpt(file)));
+  if (inputs.takenCount === 0) {
+    console.log(excerpts.join('\n\n'));
+    return exitCodeOf(judgement);
+  }
 
   const summary = inputs.summary('Read').join('\n');
   if (options.json) {
     console.error(summary);
     console.log(JSON.stringify(judgement, null, 2));
-  } else console.log([summary, ...asideOf(judgement, few), ...reportOf(judgement)].join('\n\n'));
+  } else console.log([summary, ...excerpts, ...(hasTooFew ? few.report() : []), ...reportOf(judgement)].join('\n\n'));
   return exitCodeOf(judgement);
 }
 
@@ -66,7 +69,7 @@ async function read(inputs: Inputs, few: FewProfiles, workload: string, options:
   const packed = new PackedProfiles();
   for await (const found of inputs.profiles('Read')) {
     const { content, header, timeMs, instance = UNNAMED_INSTANCE } = found;
-    const source = { instance, labels: {}, memoryLimitBytes };
+    const source = { instance, labels: {}, session: found.session, memoryLimitBytes };
     try {
       const sent = { format: header.format, bytes: compactBytesOf(content), source, valueType, deltas, timeMs };
       const [part] = makeUpload({ tenant: DEFAULT_TENANT, workload }, [sent], timeMs).parts;
@@ -79,9 +82,4 @@ async function read(inputs: Inputs, few: FewProfiles, workload: string, options:
     }
   }
   return packed.finish();
-}
-
-function asideOf({ regressions, assessment }: Judgement, few: FewProfiles): string[] {
-  if (few.isEmpty) return [NOTHING_LIVE];
-  return regressions.length === 0 && assessment.verdict === 'not-enough-data' ? few.report() : [];
 }

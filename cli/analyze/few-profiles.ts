@@ -1,31 +1,32 @@
 // What can be said of profiles that are too few to judge: the large groups of one, or what grew between two.
-import prettyBytes from 'pretty-bytes';
 import prettyMs from 'pretty-ms';
 import type { FoundProfile } from '../../core/formats/files/collect.ts';
-import { count, placeOf } from '../../core/model/phrases.ts';
-import type { Waiting } from '../../core/profile.ts';
-import { describeFrame } from '../../core/runtimes/runtimes.ts';
-import { sampleTypeOf } from '../../core/sample-types.ts';
+import type { Timing } from '../../core/formats/files/placement.ts';
+import { open, readProfile } from '../../core/formats/formats.ts';
+import { count } from '../../core/model/phrases.ts';
+import { overviewOf } from '../../core/snapshot/overview.ts';
+import { runtimeLast, type ShownType, type Snapshot, shownTypeOf, snapshotOf } from '../../core/snapshot/snapshot.ts';
+import { amountOf } from '../../core/snapshot/words.ts';
 import { sumOf } from '../../core/statistics.ts';
-import { MINUTE_MS, SECOND_MS } from '../../core/time.ts';
+import { SymbolBuilder } from '../../core/symbols.ts';
+import { SECOND_MS } from '../../core/time.ts';
 import type { Part } from '../../core/upload.ts';
 import { shownPath } from '../client/inputs.ts';
-import { stackLines } from '../client/report.ts';
-import { plain, styled } from '../client/terminal.ts';
-import { type Group, type Kept, snapshotOf } from './snapshot.ts';
+import { styled } from '../client/terminal.ts';
+import { groupLines, NOUNS, overviewLines } from './groups.ts';
+import { nothingLiveIn } from './nothing-live.ts';
 
-/** Of a profile that has several, the first is shown. */
-const NOUNS = new Map([
-  ['inuse_space', 'Heap'],
-  ['goroutine', 'Goroutines'],
-  ['goroutineleak', 'Goroutines that the runtime knows to be leaked'],
-  ['inuse_objects', 'Live objects'],
-]);
 const SHOWN_SERIES = 12;
 const SHOWN_GROUPS = 5;
-const SHOWN_FRAMES = 6;
 /** Standard errors of the heap's sampling. */
 const NOISE_WIDTH = 2;
+
+/** A profile that was kept to be shown. */
+interface Kept extends Timing {
+  path: string;
+  part: Part;
+  type: ShownType;
+}
 
 interface Ends {
   first: Kept;
@@ -43,15 +44,15 @@ const areUnordered = (a: Kept, b: Kept): boolean =>
 export class FewProfiles {
   private readonly series = new Map<string, Ends>();
   private readonly unshown = new Set<string>();
-
-  get isEmpty(): boolean {
-    return this.series.size === 0;
-  }
+  /** The first that has nothing live. */
+  private other: Part | undefined;
 
   add({ path, header, timeMs, timeSource }: FoundProfile, part: Part): void {
-    const names = header.types.map((sent) => sampleTypeOf(sent, false).name);
-    const type = [...NOUNS.keys()].find((name) => names.includes(name));
-    if (!type) return;
+    const type = shownTypeOf(header.types);
+    if (!type) {
+      this.other ??= part;
+      return;
+    }
     const kept = { path, part, type, timeMs, timeSource };
     const key = `${type} ${part.source.instance}`;
     const ends = this.series.get(key);
@@ -65,6 +66,7 @@ export class FewProfiles {
 
   /** Paragraphs. */
   report(): string[] {
+    if (this.series.size === 0) return this.other ? [nothingLiveIn(this.other)] : [];
     const all = [...this.series.values()];
     const caveat = all.some(({ seen }) => seen > 1)
       ? 'Two points cannot prove a leak: a warm-up, a cache or a burst of load looks the same.'
@@ -78,41 +80,30 @@ export class FewProfiles {
   }
 }
 
-function amountOf(type: string, value: number, signed = false): string {
-  if (type === 'inuse_space') return prettyBytes(value, { binary: true, signed: signed && value !== 0 });
-  return value.toLocaleString('en', { signDisplay: signed ? 'exceptZero' : 'auto' });
-}
+const subjectOf = ({ type, part }: Kept): string => `${NOUNS[type]} of ${part.source.instance}`;
 
-const subjectOf = ({ type, part }: Kept): string => `${NOUNS.get(type)} of ${part.source.instance}`;
-
-/** A SIGQUIT dump has a collector's worker for each core, which would crowd out the program's goroutines. */
-function runtimeLast({ type }: Kept, ...groups: [Group, Group]): number {
-  const [a, b] = groups.map(({ site }) => Number(type === 'goroutine' && describeFrame(site).origin === 'runtime'));
-  return a - b;
+function read({ part, type }: Kept): Snapshot {
+  const symbols = new SymbolBuilder();
+  return snapshotOf(readProfile(open(part.bytes), part, symbols), symbols, type);
 }
 
 function largeGroups(kept: Kept): string[] {
-  const { groups, total } = snapshotOf(kept);
-  const largest = [...groups.values()]
-    .sort((a, b) => runtimeLast(kept, a, b) || b.value - a.value)
-    .slice(0, SHOWN_GROUPS);
-  const lacksWaits = kept.type === 'goroutine' && !largest[0]?.waiting;
-  return [
-    styled('bold', `${subjectOf(kept)}: ${amountOf(kept.type, total)} in ${shownPath(kept.path)}`) +
-      (lacksWaits ? '\nThis form does not say how long they have waited; goroutine?debug=2 does.' : ''),
-    ...largest.map((group) => groupLines(amountOf(kept.type, group.value), group)),
-  ];
+  const overview = overviewOf(read(kept));
+  return overviewLines(
+    `${subjectOf(kept)}: ${amountOf(kept.type, overview.total)} in ${shownPath(kept.path)}`,
+    overview,
+  );
 }
 
 function growth({ first, last, seen }: Ends): string[] {
   const { type } = first;
-  const [before, after] = [snapshotOf(first), snapshotOf(last)];
+  const [before, after] = [read(first), read(last)];
   const grown = [...after.groups]
     .map(([key, group]) => ({ group, earlier: before.groups.get(key)?.value ?? 0 }))
     .filter(
       ({ group, earlier }) => group.value - earlier > NOISE_WIDTH * Math.sqrt((group.value + earlier) * after.period),
     )
-    .sort((a, b) => runtimeLast(last, a.group, b.group) || b.group.value - b.earlier - (a.group.value - a.earlier));
+    .sort((a, b) => runtimeLast(a.group, b.group) || b.group.value - b.earlier - (a.group.value - a.earlier));
   const shown = grown.slice(0, SHOWN_GROUPS);
   const shownGrowth = sumOf(shown, ({ group, earlier }) => group.value - earlier);
   const rest = after.total - before.total - shownGrowth;
@@ -132,22 +123,4 @@ function growth({ first, last, seen }: Ends): string[] {
       ? [`  The other ${amountOf(type, rest)} are spread over many smaller changes.`]
       : []),
   ];
-}
-
-function groupLines(amount: string, { site, stack, waiting }: Group): string {
-  const creator = waiting?.creator;
-  return [
-    `  ${styled('yellow', amount)} in ${plain(site.function)}${waiting ? plain(waitOf(waiting)) : ''}`,
-    ...stackLines(stack, site, SHOWN_FRAMES),
-    ...(creator ? [`    created by ${plain(creator.function)}  ${styled('dim', placeOf(creator))}`] : []),
-  ].join('\n');
-}
-
-function waitOf({ state, leastMinutes, mostMinutes }: Waiting): string {
-  if (state === 'running' || state === 'runnable') return `: ${state}`;
-  const [least, most] = [leastMinutes, mostMinutes].map((minutes) =>
-    minutes === 0 ? 'under a minute' : count(minutes, 'minute'),
-  );
-  const roughly = mostMinutes >= 120 ? ` (${prettyMs(mostMinutes * MINUTE_MS, { unitCount: 2 })})` : '';
-  return `: ${state}, for ${least === most ? most : `${least} to ${most}`}${roughly}`;
 }

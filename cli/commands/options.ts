@@ -31,5 +31,6 @@ export function withInputs(command: Command): Command {
     .option('--memory-limit <size>', 'the size at which the process is killed, such as 512Mi', memoryLimit)
     .option('--instance <name>', 'whose files they are, when they are all in one folder')
     .addOption(new Option('--sample-type <type>', 'what the values of folded stacks are').choices(NAMED_TYPES))
+    .option('--binary <path>', 'may repeat; a program or library whose symbols give names to addresses', repeated)
     .option('--deltas', 'the heap profiles are from godeltaprof or Datadog');
 }

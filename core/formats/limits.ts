@@ -15,6 +15,9 @@ export const FILE_LIMITS = {
   /** An archive on disk, and a tar.gz once unpacked. The service is bound by its body instead. */
   localArchiveBytes: 128 * MIB,
   textLines: 5_000_000,
+  /** Of a structured log that holds a dump. */
+  logRecords: 1_000_000,
+  logDepth: 64,
   dumpGoroutines: 1_000_000,
   /** Parsed JSON takes many times the memory of its text. An object or a list counts three more. */
   jsonValues: 3_000_000,

@@ -1,43 +1,18 @@
 // Names what a file is when it cannot be read. Nothing here runs for a file that can.
-import { Refusal, type RefusalKind } from '../errors.ts';
+import { Refusal } from '../errors.ts';
 import { Content } from './content.ts';
+import { OPENINGS, PASSAGES, type Sign } from './look-alikes.ts';
 
-const SEND_THE_PROFILE = 'Send the profile that it was made from, such as heap.pb.gz.';
 const TEXT_MODE =
   'The file is a binary profile that was damaged by a text-mode copy or redirect, such as > in PowerShell or ' +
   'kubectl exec -t. It cannot be repaired: fetch it again with curl -o FILE, and copy it as binary.';
 
-/** Each is tried on the first kilobyte, as text. */
-const SIGNS: [sign: RegExp, message: string, kind?: RefusalKind][] = [
+/** Of a profile that was fetched, packed or sent in the wrong way. Each is tried on the first kilobyte, as text. */
+const MISHAPS: Sign[] = [
   [
     /^\s*<(!doctype|html|head|body|a href)/i,
     'The file is an HTML page, not a profile. Check the URL that it was fetched from, such as /debug/pprof/heap.',
   ],
-  [
-    /flat%\s+sum%|^Showing nodes accounting for/m,
-    `The file is the output of pprof -top, a summary that has no stacks. ${SEND_THE_PROFILE}`,
-  ],
-  [/-{11}\+-{20}/, `The file is the output of pprof -traces, whose values are rounded. ${SEND_THE_PROFILE}`],
-  [
-    /^\s*\{\s*"snapshot"\s*:/,
-    'The file is a V8 heap snapshot, a graph of objects with no allocation stacks. Open it in Chrome DevTools, or ' +
-      'take a sampling heap profile (.heapprofile) with node --heap-prof.',
-  ],
-  [
-    /^FLR\0/,
-    'The file is a Java Flight Recorder (JFR) recording. Convert it to pprof first, for example with jfrconv.',
-  ],
-  [/^JAVA PROFILE 1/, 'The file is a Java heap dump (HPROF), which has no allocation stacks. Send a pprof.'],
-  [
-    /^heap_v2\/\d/,
-    'The file is a raw jemalloc heap profile, which has addresses and no names. Give it names with ' +
-      'jeprof --collapsed BINARY FILE and send that with the sample type inuse_space, or export a pprof.',
-  ],
-  [
-    /^--- (mutex|contention):/,
-    'The file is the text form of a Go mutex or block profile. Fetch it again without debug=1.',
-  ],
-  [/^go 1\.\d+ trace/, 'The file is a Go execution trace, not a profile. Fetch /debug/pprof/heap or goroutine.'],
   [/^HTTP\/[\d.]+ \d{3}/, 'The file begins with HTTP headers. Fetch it again without curl -i.', 'damaged'],
   [
     /^--.+\r\ncontent-disposition:/i,
@@ -61,10 +36,12 @@ const SIGNS: [sign: RegExp, message: string, kind?: RefusalKind][] = [
   ],
 ];
 
-/** Undefined unless the start of the file shows it to be one of the things that people take for a profile. */
+/** Undefined unless the file is one of the things that people take for a profile. */
 export function namedRefusalOf(content: Content): Refusal | undefined {
-  const { head } = content;
-  const [, message, kind = 'unknown-format'] = SIGNS.find(([sign]) => sign.test(head)) ?? [];
+  const { head, text } = content;
+  const found =
+    [...OPENINGS, ...MISHAPS].find(([sign]) => sign.test(head)) ?? PASSAGES.find(([sign]) => sign.test(text));
+  const [, message, kind = 'unknown-format'] = found ?? [];
   if (message) return new Refusal(kind, message);
   return isDamagedAsText(content) ? new Refusal('damaged', TEXT_MODE) : undefined;
 }

@@ -31,7 +31,7 @@ describe("Go's text forms", () => {
     const heapOf = (stated) =>
       `heap profile: 2: 64 [2: ${stated}] @ heap/2\n2: 64 [2: 64] @ 0x11\n#\t0x10\tmain.keep+0x1\tmain.go:3\n\n`;
     expect(rowsOf(heapOf(65))).toMatchObject({ alloc_space: { 'main.keep': 64 }, inuse_space: { 'main.keep': 64 } });
-    expect(() => rowsOf(heapOf(66))).toThrow('cut or damaged');
+    expect(() => rowsOf(heapOf(66))).toThrow('is an excerpt');
   });
 
   test.each(['goroutine.pb.gz', 'goroutine.debug1.txt', 'goroutine.debug2.txt', 'panic.txt', 'sigquit.txt'])(
@@ -60,6 +60,9 @@ const eachLine = (change) => (text) => text.split('\n').slice(0, -1).map(change)
 /** Its fraction varies in length, and it crosses midnight. */
 const stamp = (index) => new Date(Date.UTC(2026, 1, 28, 23, 59, 59) + index * 50).toISOString().replace(/\.?0*Z/, 'Z');
 const utf16 = (text) => Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le');
+
+const asLines = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join('');
+const recordsOf = (text, recordOf) => text.split('\n').slice(0, -1).flatMap(recordOf);
 
 const ANY_TEXT = {
   CRLF: (text) => text.replaceAll('\n', '\r\n'),
@@ -98,6 +101,46 @@ const DUMPS = {
   'Compose, in colour, among other services': eachLine(
     (line) => `db-1   | checkpoint(0x1)\n\x1b[36mweb-1  |\x1b[0m ${line}`,
   ),
+  'Markdown escapes and hard breaks': eachLine((line) => `${line.replace(/[#*_[\]]/g, '\\$&')}<br>`),
+  'inline code on each line': eachLine((line) => line && `\`${line}\``),
+  'one logfmt field': (text) => `level=info msg=starting\ntime=${stamp(0)} msg=${JSON.stringify(text)} pid=4\n`,
+  'a logfmt record for each line': eachLine((line, index) => `ts=${stamp(index)} msg=${JSON.stringify(line)} pod=a`),
+  "klog's quoted message": (text) => `I0228 23:59:59.000001 1 main.go:9] ${JSON.stringify(text)}\n`,
+  'one JSON field, after an error with a stack': (text) =>
+    asLines([
+      { msg: 'failed', stack: 'goroutine 900 [running]:\nmain.handle()\n\tapp/main.go:40 +0x1\n' },
+      { msg: 'dump', fields: { goroutines: text } },
+    ]),
+  'a JSON field behind a prefix': (text) => `[pod/web/app] ${stamp(0)} ${JSON.stringify({ msg: text })}\n`,
+  "a logger's JSON, split over Docker's": (text) =>
+    asLines(`${JSON.stringify({ msg: text })}\n`.match(/.{1,999}/gs).map((log) => ({ log, stream: 'stderr' }))),
+  'journalctl -o json, among other processes': (text) =>
+    asLines(
+      recordsOf(text.replace(/\n+/g, '\n'), (MESSAGE, index) => [
+        { MESSAGE, _PID: '812', __REALTIME_TIMESTAMP: `${1772323199000000 + index}` },
+        { MESSAGE: 'checkpoint(0x1)', _PID: '7' },
+      ]),
+    ),
+  'a cloud export, newest first': (text) =>
+    JSON.stringify(
+      recordsOf(text, (textPayload, index) => ({
+        resource: { labels: { pod_name: 'web' } },
+        textPayload,
+        timestamp: `2026-02-28T23:59:59.${100000 + index}Z`,
+      })).reverse(),
+      null,
+      2,
+    ),
+  "CloudWatch's events": (text) =>
+    JSON.stringify({ events: recordsOf(text, (message, index) => ({ timestamp: 1772323199000 + index, message })) }),
+  "Loki's reply": (text) => {
+    const values = recordsOf(text, (line, index) => [[`${1772323199000 + index}000000`, line]]).reverse();
+    return JSON.stringify({ data: { result: [{ stream: { app: 'web' }, values }] } });
+  },
+  'go test -json': (text) => asLines(recordsOf(text, (line) => ({ Action: 'output', Output: `    ${line}\n` }))),
+  'escapes and no quotes': (text) => JSON.stringify(text.replaceAll('"', '')).slice(1, -1),
+  'one line of syslog': (text) =>
+    `Feb 28 23:59:59 host app: ${text.replaceAll('\n', '#012').replaceAll('\t', '#011')}\n`,
   'a prefix on the first line alone': (text) => `2026/02/28 23:59:59 dump: ${text}2026/03/01 00:00:00 done\n`,
 };
 

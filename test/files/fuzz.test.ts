@@ -7,6 +7,16 @@ import { fuzz } from '../support/mutations.ts';
 
 const TIMEOUT_MS = 3_600_000;
 const logged = (prefix) => Buffer.from(dumpOf(3).replace(/^/gm, prefix));
+const structured = [
+  JSON.stringify(
+    dumpOf(2)
+      .split('\n')
+      .map((message, time) => ({ message, time, labels: [{ pod: 'a' }] })),
+  ),
+  `time=2026-03-01T12:00:00Z msg=${JSON.stringify(dumpOf(2))} pid=1\n`,
+  dumpOf(2).replace(/goroutine (\d+) \[(.*)\]:/g, 'Goroutine $1 in state $2, with f on top of the stack:'),
+  dumpOf(2).replace(/\n\t?(?=.)/g, ' '),
+];
 const members = { 'a/dump-20260301T1200.txt': Buffer.from(dumpOf(2)), 'b/heap.pb.gz': fixture('heap.pb.gz') };
 
 function read(bytes) {
@@ -25,6 +35,7 @@ async function collect(bytes) {
 test.each([
   ['Go dumps', ['heap.debug1.txt', 'goroutine.debug1.txt', 'goroutine.debug2.txt', 'sigquit.txt'].map(fixture), read],
   ['logs', ['2026-03-01T12:00:00.5Z stderr F ', 'Mar  1 12:00:00 host app[1]: '].map(logged), read],
+  ['structured logs', structured.map((text) => Buffer.from(text)), read],
   ['V8 profiles', ['v8.heapprofile', 'v8.cpuprofile'].map(fixture), read],
   ['folded stacks', [Buffer.from('main;serve;parse 12\nmain;render (web.py:3) 30\n')], read],
   ['zstd', [fixture('heap.pb.zst')], read],

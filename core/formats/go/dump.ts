@@ -1,75 +1,126 @@
 import { stripVTControlCharacters } from 'node:util';
-import { Refusal } from '../../errors.ts';
+import type { Refusal } from '../../errors.ts';
 import { timeInText } from '../files/time-in-text.ts';
 import { Lines } from '../lines.ts';
-import { fromDockerJson, prefixPattern } from './log-prefix.ts';
+import { headerStart, recordStart, SIGN_OF_DUMP, secondDump, withGoHeader } from './headers.ts';
+import { prefixPattern } from './log-prefix.ts';
+import { type Messages, messagesOf } from './log-records.ts';
+import { isRunOn, withLineBreaks, withoutMarkup, withStars } from './markdown.ts';
 
-const HEADER =
-  /goroutine\s\d{1,20}\s(?:gp=0x|\[\w)|(?:goroutine|goroutineleak|threadcreate)\sprofile:\stotal\s\d|heap\sprofile:\s{1,9}\d/;
 /** The line after a header, when nothing stands before it. */
-const BARE_LINE = /^(\d+ @|\d+: \d+ \[|[^\s(]+\()/;
+const BARE_LINE = /^(\d+ @|\d+: \d+ \[|#\s|[^\s(]+\()/;
 const LONGEST_PREFIX = 512;
 /** A longer line is none of a dump's, so it is not worth cleaning. */
 const LONGEST_LINE = 256 * 1024;
 const LONGEST_COLOURED_LINE = 4096;
-
-/** Where the first line of a dump, or of one goroutine in it, begins; -1 in any other line. */
-function headerStart(line: string): number {
-  const at = line.search(HEADER);
-  const isGoroutine = at >= 0 && !line.slice(at, at + 24).includes('profile: ');
-  return isGoroutine && !line.trimEnd().endsWith(':') ? -1 : at;
-}
-
-export const isHeader = (line: string): boolean => headerStart(line) === 0;
+/** A logger's field, in a container's record, in an export. */
+const MOST_WRAPPINGS = 3;
+const MANGLED = 'Markdown has changed its text';
 
 function cleaned(raw: string): string {
   if (raw.length > LONGEST_LINE) return raw;
-  const line = fromDockerJson(raw);
-  const plain = line.includes('\x1b') && line.length < LONGEST_COLOURED_LINE ? stripVTControlCharacters(line) : line;
+  const isShort = raw.length < LONGEST_COLOURED_LINE;
+  const line = isShort && raw.includes('\x1b') ? stripVTControlCharacters(raw) : raw;
   // Syslog writes a tab as #011, and chat tools and wikis turn spaces into no-break spaces.
-  return plain.replace(/#011|\u00a0/g, ' ');
+  const plain = withoutMarkup(line).replace(/#011|\u00a0/g, ' ');
+  return isShort ? withGoHeader(plain) : plain;
 }
 
-export function cutDump(cause: string): Refusal {
-  const remedy = 'Take it again and save it whole, for example with curl -o FILE.';
-  return new Refusal('damaged', `The dump is cut or damaged: ${cause}. ${remedy}`);
+/** Where a dump begins. */
+interface Start {
+  line: string;
+  /** When it was logged. */
+  loggedMs?: number;
+  prefix?: RegExp;
+  /** A logger that is given a whole dump puts its prefix on the first line alone. */
+  isEachLinePrefixed: boolean;
+}
+
+function startOf(text: string, indexIn: (line: string) => number): Start | undefined {
+  const lines = new Lines(text);
+  for (let raw = lines.nextWhole(); raw !== undefined; raw = lines.nextWhole()) {
+    if (!SIGN_OF_DUMP.test(raw)) continue;
+    const line = cleaned(raw);
+    const at = indexIn(line);
+    if (at < 0 || at > LONGEST_PREFIX) continue;
+    const before = line.slice(0, at);
+    const prefix = before.trim() === '' ? undefined : prefixPattern(before);
+    const second = lines.next() || lines.next() || '';
+    const isEachLinePrefixed = prefix !== undefined && (prefix.test(second) || !BARE_LINE.test(second));
+    return { line: line.slice(at).trim(), loggedMs: timeInText(before), prefix, isEachLinePrefixed };
+  }
+  return undefined;
+}
+
+const firstStartOf = (text: string): Start | undefined => startOf(text, headerStart) ?? startOf(text, recordStart);
+
+/** Line breaks as syslog writes them, or as they stand in a field that was copied without its quotes. */
+function withEscapedBreaks(text: string): Messages | undefined {
+  const broken = text.replace(/\\n|#012/g, '\n');
+  return broken === text ? undefined : { text: broken.replaceAll('\\t', '\t'), isCut: false };
 }
 
 /** The lines of a Go text dump, out of whatever log or note it was saved in. */
 export class Dump {
+  /** The first sign that this is not the whole dump. Completes "The file is an excerpt: …". */
+  flaw: string | undefined;
+  /** The first line: a header, or a record where that is missing. */
+  readonly header: string;
+  readonly loggedMs: number | undefined;
   private readonly lines: Lines;
 
   private constructor(
     readonly text: string,
-    /** The first. */
-    readonly header: string,
-    /** When the header was logged. */
-    readonly loggedMs: number | undefined,
-    private readonly prefix: RegExp | undefined,
-    /** A logger that is given a whole dump puts its prefix on the first line alone. */
-    private readonly isEachLinePrefixed: boolean,
+    private readonly start: Start,
+    private readonly log: Omit<Messages, 'text'>,
   ) {
     this.lines = new Lines(text);
+    this.header = start.line;
+    this.loggedMs = start.loggedMs ?? log.loggedMs;
   }
 
-  static find(text: string): Dump | undefined {
-    if (!HEADER.test(text)) return undefined;
-    const lines = new Lines(text);
-    for (let raw = lines.nextWhole(); raw !== undefined; raw = lines.nextWhole()) {
-      const line = cleaned(raw);
-      const at = headerStart(line);
-      if (at < 0 || at > LONGEST_PREFIX) continue;
-      const before = line.slice(0, at);
-      const prefix = before.trim() === '' ? undefined : prefixPattern(before);
-      const second = lines.next() || lines.next() || '';
-      const isEachLinePrefixed = prefix !== undefined && (prefix.test(second) || !BARE_LINE.test(second));
-      return new Dump(text, line.slice(at).trim(), timeInText(before), prefix, isEachLinePrefixed);
+  static find(file: string): Dump | undefined {
+    let log: Messages = { text: file, isCut: false };
+    for (let depth = 0; depth <= MOST_WRAPPINGS && SIGN_OF_DUMP.test(log.text); depth++) {
+      const start = firstStartOf(log.text);
+      if (start && !isRunOn(start.line)) return new Dump(log.text, start, log);
+      const inner = (start ? undefined : messagesOf(log.text)) ?? withEscapedBreaks(log.text);
+      if (!inner) return Dump.rebroken(log);
+      log = { text: inner.text, loggedMs: inner.loggedMs ?? log.loggedMs, isCut: inner.isCut || log.isCut };
     }
     return undefined;
   }
 
+  private static rebroken(log: Messages): Dump | undefined {
+    const text = withLineBreaks(log.text);
+    const start = firstStartOf(text);
+    const dump = start && new Dump(text, start, log);
+    dump?.noteMangled();
+    return dump;
+  }
+
   get lineNumber(): number {
     return this.lines.number;
+  }
+
+  /** Whether the log around it ends within a record. */
+  get isLogCut(): boolean {
+    return this.log.isCut;
+  }
+
+  note(flaw: string): void {
+    this.flaw ??= flaw;
+  }
+
+  noteMangled(): void {
+    this.note(MANGLED);
+  }
+
+  /** A function's name as Go wrote it. */
+  restored(name: string): string {
+    const whole = withStars(name);
+    if (whole !== name) this.noteMangled();
+    return whole;
   }
 
   /** Without its prefix and the white space around it. Undefined after the last. */
@@ -77,18 +128,17 @@ export class Dump {
     let pieces = '';
     for (let raw = this.lines.nextWhole(); raw !== undefined; raw = this.lines.nextWhole()) {
       const line = cleaned(raw);
-      const match = this.prefix?.exec(line);
+      const match = this.start.prefix?.exec(line);
       if (match?.[1]) pieces += pieces.length > LONGEST_LINE ? '' : line.slice(match[0].length).replace(/\r$/, '');
       else if (match) return (pieces + line.slice(match[0].length)).trim();
-      else if (!this.isEachLinePrefixed) return line.trim();
+      else if (!this.start.isEachLinePrefixed) return line.trim();
       else if (headerStart(line) >= 0) throw this.secondDump();
     }
-    if (pieces) throw cutDump('it ends within a line');
+    if (pieces) this.note('it ends within a line');
     return undefined;
   }
 
   secondDump(): Refusal {
-    const cause = `The file holds more than one dump: another begins at line ${this.lineNumber}.`;
-    return new Refusal('invalid', `${cause} Save each in a file of its own, with its time in the name.`);
+    return secondDump(`another begins at line ${this.lineNumber}`);
   }
 }

@@ -5,44 +5,45 @@
 // and which calls were inlined.
 import { Refusal } from '../../errors.ts';
 import { LIMITS } from '../../limits.ts';
-import type { Profile } from '../../profile.ts';
+import { go } from '../../runtimes/go.ts';
 import { valueTypeNamed } from '../../sample-types.ts';
 import { quoted, wholeNumberOf } from '../lines.ts';
 import { checkDepth, type ProfileBuilder } from '../profile-builder.ts';
-import { cutDump, type Dump, isHeader } from './dump.ts';
+import { unsampled } from '../unsampled.ts';
+import type { Dump } from './dump.ts';
+import type { Reading } from './excerpt.ts';
+import { isHeader } from './headers.ts';
 
 const COUNT_HEADER = /^(\w+) profile: total (\d+)$/;
 const COUNT_RECORD = /^(\d+) @/;
 const HEAP_HEADER = /^heap profile: +(\d+): +(\d+) +\[ *(\d+): +(\d+) *\] @ heap\/(\d+)$/;
 const HEAP_RECORD = /^(\d+): +(\d+) +\[ *(\d+): +(\d+) *\] @/;
-const FRAME = /^#\s+(0x[\da-f]{1,16})(?:\s+|$)/;
+/** Markdown takes the # for a heading's. */
+const FRAME = /^(?:#\s*|(?=0x[\da-f]{1,16}\s+\S{1,999}\+0x))(0x[\da-f]{1,16})(?:\s+|$)/;
 const LAST_COLLECTION = /^# LastGC = (\d{13})\d{6}$/;
 const PEAK_RESIDENT = /^# MaxRSS = (\d{1,15})$/;
 const HEAP_TYPES = ['alloc_objects', 'alloc_space', 'inuse_objects', 'inuse_space'].map(valueTypeNamed);
 
-export function readCounts(dump: Dump, profile: ProfileBuilder): Profile {
-  const [, name, total] = COUNT_HEADER.exec(dump.header) ?? [];
-  if (!name) throw unreadableHeader(dump);
-  readRecords(dump, profile, COUNT_RECORD, [total], (counts) => counts);
-  return profile.finish([valueTypeNamed(name)], { impliedTimeMs: dump.loggedMs });
+export const isHeapText = ({ header }: Dump): boolean => header.startsWith('heap') || HEAP_RECORD.test(header);
+
+export function readCounts(dump: Dump, profile: ProfileBuilder): Reading {
+  const [, name = 'goroutine', total] = headerOf(dump, COUNT_HEADER, COUNT_RECORD) ?? [];
+  readRecords(dump, profile, COUNT_RECORD, total ? [total] : [], (counts) => counts);
+  const statedTotal = total ? Number(total) : undefined;
+  return { profile: profile.finish([valueTypeNamed(name)], { impliedTimeMs: dump.loggedMs }), statedTotal };
 }
 
-export function readHeap(dump: Dump, profile: ProfileBuilder): Profile {
-  const header = HEAP_HEADER.exec(dump.header);
-  if (!header) throw unreadableHeader(dump);
+export function readHeap(dump: Dump, profile: ProfileBuilder): Reading {
+  const header = headerOf(dump, HEAP_HEADER, HEAP_RECORD);
   // The header gives twice the rate, and the records are raw samples with the live pair first.
-  const period = wholeNumberOf(header[5]) / 2;
-  const scaled = (count: number, bytes: number): number[] => {
-    const scale = period > 1 && bytes > 0 ? 1 / (1 - Math.exp(-bytes / count / period)) : 1;
-    return count === 0 ? [0, 0] : [count, bytes].map((value) => wholeNumberOf(Math.trunc(value * scale)));
-  };
-  const totals = heapTotalsOf(header);
+  const period = header ? wholeNumberOf(header[5]) / 2 : go.samplePeriodBytes;
+  const totals = header ? heapTotalsOf(header) : [];
   const { lastCollectionMs, peakResidentBytes } = readRecords(dump, profile, HEAP_RECORD, totals, (raw) => [
-    ...scaled(raw[2], raw[3]),
-    ...scaled(raw[0], raw[1]),
+    ...unsampled(raw[2], raw[3], period),
+    ...unsampled(raw[0], raw[1], period),
   ]);
   const impliedTimeMs = dump.loggedMs ?? lastCollectionMs;
-  return profile.finish(HEAP_TYPES, { period: Math.floor(period), impliedTimeMs, peakResidentBytes });
+  return { profile: profile.finish(HEAP_TYPES, { period: Math.floor(period), impliedTimeMs, peakResidentBytes }) };
 }
 
 /** While nothing has been freed, Go adds one to the allocated bytes, so that they differ from those in use. */
@@ -51,13 +52,22 @@ function heapTotalsOf([, liveObjects, liveBytes, objects, bytes]: string[]): str
   return [liveObjects, liveBytes, objects, isNothingFreed ? liveBytes : bytes];
 }
 
-function unreadableHeader({ header }: Dump): Refusal {
-  if (/@ ?(heap_v2|heapprofile|growth)/.test(header)) {
-    const cause = 'The file is a gperftools heap profile, which has addresses and no names.';
-    return new Refusal('unknown-format', `${cause} Convert it with pprof -proto BINARY FILE.`);
+/** Undefined for an excerpt that begins with a record. */
+function headerOf(dump: Dump, pattern: RegExp, recordPattern: RegExp): string[] | undefined {
+  const { header } = dump;
+  const match = pattern.exec(header);
+  if (match) return match;
+  if (header.includes('#')) {
+    throw new Refusal('damaged', 'The dump has lost its line breaks. Send it with curl --data-binary rather than -d.');
   }
-  if (!header.includes('#')) return cutDump(`its first line reads ${quoted(header)}`);
-  return new Refusal('damaged', 'The dump has lost its line breaks. Send it with curl --data-binary rather than -d.');
+  if (!recordPattern.test(header)) throw damaged(`its first line reads ${quoted(header)}`);
+  dump.note('its first line, with the total, is missing');
+  return undefined;
+}
+
+function damaged(cause: string): Refusal {
+  const remedy = 'Take it again and save it whole, for example with curl -o FILE.';
+  return new Refusal('damaged', `The dump is cut or damaged: ${cause}. ${remedy}`);
 }
 
 interface OpenRecord {
@@ -76,25 +86,38 @@ function readRecords(
   valuesOf: (raw: number[]) => number[],
 ): { lastCollectionMs?: number; peakResidentBytes?: number } {
   const totals = statedTotals.map(() => 0);
+  let previous: OpenRecord | undefined;
+  let hasNames = false;
   let record: OpenRecord | undefined;
   let lastCollectionMs: number | undefined;
   let peakResidentBytes: number | undefined;
   let isClosed = true;
-  const finishRecord = (): void => record && profile.add(profile.stack(record.frames), ...record.values);
+  const finishRecord = (): void => {
+    if (!record) return;
+    // Where the names were stripped, the record's own addresses are all there is.
+    const frames = record.frames.length > 0 ? record.frames : listedIn(record).map((address) => profile.frame(address));
+    profile.add(profile.stack(frames), ...record.values);
+    previous = record;
+  };
 
   let line = dump.next();
   while (line !== undefined && line !== dump.header) line = dump.next();
-  for (line = dump.next(); line !== undefined; line = dump.next()) {
+  for (line = statedTotals.length > 0 ? dump.next() : line; line !== undefined; line = dump.next()) {
     const frame = FRAME.exec(line);
     const numbers = frame ? undefined : recordPattern.exec(line)?.slice(1).map(wholeNumberOf);
     if (frame) {
-      if (!record) throw cutDump(`the frame at line ${dump.lineNumber} belongs to no stack`);
-      checkDepth(record.frames.push(frameOf(line.slice(frame[0].length), frame[1], dump, profile)));
-      if (frame[0] !== line) record.addresses.push(frame[1]);
+      if (line[0] !== '#') dump.noteMangled();
+      const id = frameOf(line.slice(frame[0].length), frame[1], dump, profile);
+      if (!record || id === undefined) dump.note(`lines are missing or broken at line ${dump.lineNumber}`);
+      else {
+        checkDepth(record.frames.push(id));
+        if (frame[0] !== line) record.addresses.push(frame[1]);
+      }
+      hasNames = true;
       isClosed = false;
     } else if (numbers) {
       finishRecord();
-      for (const [index, number] of numbers.entries()) totals[index] += number;
+      for (const index of totals.keys()) totals[index] += numbers[index];
       record = { line, values: valuesOf(numbers), frames: [], addresses: [] };
       isClosed = false;
     } else if (isHeader(line)) throw dump.secondDump();
@@ -104,21 +127,31 @@ function readRecords(
       peakResidentBytes ??= Number(PEAK_RESIDENT.exec(line)?.[1]) || undefined;
     }
   }
-  const wrong = totals.findIndex((total, index) => total !== Number(statedTotals[index]));
-  if (wrong >= 0)
-    throw cutDump(`its stacks add up to ${totals[wrong]}, and its first line says ${statedTotals[wrong]}`);
-  if (record && !isClosed && !reachesRoot(record)) throw cutDump('it ends within a stack');
+  const over = totals.findIndex((total, index) => total > Number(statedTotals[index]));
+  if (over >= 0) throw damaged(`its stacks add up to ${totals[over]}, and its first line says ${statedTotals[over]}`);
+  if (totals.some((total, index) => total < Number(statedTotals[index]))) {
+    dump.note('its stacks add up to less than its first line says');
+  }
+  if (record && !isClosed) {
+    const endsAsPrevious = previous && listedIn(previous).at(-1) === listedIn(record).at(-1);
+    const isWhole = hasNames ? reachesRoot(record) : dump.text.endsWith('\n') || endsAsPrevious;
+    if (!isWhole) dump.note('it ends within a stack');
+  }
   finishRecord();
   return { lastCollectionMs, peakResidentBytes };
 }
 
-/** A record lists each frame's address plus one. Go hides the runtime's frames at the leaf, and runtime.goexit. */
-function reachesRoot({ line, addresses }: OpenRecord): boolean {
-  if (addresses.length === 0) return false;
-  const listed = line
+const listedIn = ({ line }: OpenRecord): string[] =>
+  line
     .slice(line.indexOf('@') + 1)
-    .trim()
-    .split(/\s+/, 2 * LIMITS.stackDepth);
+    .split(/\s+/, 2 * LIMITS.stackDepth)
+    .filter((word) => /^0x[\da-f]{1,16}$/.test(word));
+
+/** A record lists each frame's address plus one. Go hides the runtime's frames at the leaf, and runtime.goexit. */
+function reachesRoot(record: OpenRecord): boolean {
+  const { addresses } = record;
+  if (addresses.length === 0) return false;
+  const listed = listedIn(record);
   const [innermost, outermost] = [addresses[0], addresses[addresses.length - 1]].map(
     (address) => `0x${(BigInt(address) + 1n).toString(16)}`,
   );
@@ -126,12 +159,13 @@ function reachesRoot({ line, addresses }: OpenRecord): boolean {
   return shown.at(-1) === outermost && addresses.length >= shown.length;
 }
 
-/** From `main.send+0x1d	app/main.go:63`, or from nothing where Go knew no name. */
-function frameOf(text: string, address: string, dump: Dump, profile: ProfileBuilder): number {
+/** From `main.send+0x1d	app/main.go:63`, or from nothing where Go knew no name. Undefined for part of a frame. */
+function frameOf(text: string, address: string, dump: Dump, profile: ProfileBuilder): number | undefined {
   if (text === '') return profile.frame(address);
   const offset = /\+0x[\da-f]+\s+/.exec(text);
   const colon = text.lastIndexOf(':');
   const line = /^\d+/.exec(text.slice(colon + 1))?.[0];
-  if (!offset || colon < offset.index || !line) throw cutDump(`line ${dump.lineNumber} is only part of a frame`);
-  return profile.frame(text.slice(0, offset.index), text.slice(offset.index + offset[0].length, colon), Number(line));
+  if (!offset || colon < offset.index || !line) return undefined;
+  const name = dump.restored(text.slice(0, offset.index));
+  return profile.frame(name, text.slice(offset.index + offset[0].length, colon), Number(line));
 }

@@ -10,12 +10,14 @@
 import { obtain } from '../../collections.ts';
 import { Refusal } from '../../errors.ts';
 import { MIB } from '../../limits.ts';
-import type { Profile, Waiting } from '../../profile.ts';
+import type { Waiting } from '../../profile.ts';
 import { valueTypeNamed } from '../../sample-types.ts';
 import type { Frame } from '../../symbols.ts';
 import { FILE_LIMITS } from '../limits.ts';
 import { checkDepth, type ProfileBuilder, tooMany } from '../profile-builder.ts';
-import { cutDump, type Dump, isHeader } from './dump.ts';
+import type { Dump } from './dump.ts';
+import type { Reading } from './excerpt.ts';
+import { isHeader, SIGN_OF_TEST_REPORT } from './headers.ts';
 
 const GOROUTINE = /^goroutine (\d+) (?:gp=\S+ m=\S+ (?:mp=\S+ )?)?\[([^\],]*)(?:, (\d+) minutes)?/;
 const CUT_HEADER = /^goroutine \d+(?: \[[^\]]*\]?| g.*)?$/;
@@ -23,6 +25,8 @@ const ARGUMENTS = /^\([\dxa-f{}?,._ ]*\)$/;
 const SOURCE_FILE = /(\.[a-z]\w{0,9}|>|\?)$/i;
 const WRAPPER = /^runtime\.goexit$|\.(gowrap|deferwrap)\d+$/;
 const CRASH = /^(SIG[A-Z]+: |panic: |fatal error: )/;
+/** What people write where they leave something out. Go's own marks say "frames elided". */
+const OMISSION = /^[[(<]?(\.{3}|…|snip\b|truncated[\])>])(?!.{0,30}frames elided)/i;
 const REGISTER = /^(rip|eip|pc)\s+0x/;
 /** Where a goroutine that shows no creator begins: the main one, the runtime's own, or a call from C. */
 const ENTRY_POINT = /^(main\.main$|runtime\.)|\.init(\.\d+)?$/;
@@ -40,21 +44,28 @@ interface Goroutine {
   isWhole: boolean;
 }
 
-export function readTraceback(dump: Dump, profile: ProfileBuilder): Profile {
-  if (dump.text.length >= LARGEST_DUMP_BYTES) throw cutDump('Go stops debug=2 at 64 MiB, so fetch it without debug');
-  const waits = new Map<number, Waiting>();
+export function readTraceback(dump: Dump, profile: ProfileBuilder): Reading {
+  if (dump.text.length >= LARGEST_DUMP_BYTES) dump.note('Go stops debug=2 at 64 MiB, so fetch it without debug');
+  const waits = new Map<number, Waiting & { minutes: number[] }>();
   let hasLeaks = false;
   new TracebackReader(dump, profile, ({ state, minutes, frames, creator }) => {
     const stack = profile.stack(frames);
     const isLeaked = state.endsWith('(leaked)');
     hasLeaks ||= isLeaked;
     profile.add(stack, 1, isLeaked ? 1 : 0);
-    const waiting = obtain(waits, stack, () => ({ state, creator, leastMinutes: minutes, mostMinutes: minutes }));
+    const waiting = obtain(waits, stack, () => ({
+      state,
+      creator,
+      leastMinutes: minutes,
+      mostMinutes: minutes,
+      minutes: [],
+    }));
+    waiting.minutes.push(minutes);
     waiting.leastMinutes = Math.min(waiting.leastMinutes, minutes);
     waiting.mostMinutes = Math.max(waiting.mostMinutes, minutes);
   }).read();
   const types = (hasLeaks ? ['goroutine', 'goroutineleak'] : ['goroutine']).map(valueTypeNamed);
-  return { ...profile.finish(types, { impliedTimeMs: dump.loggedMs }), waits };
+  return { profile: profile.finish(types, { impliedTimeMs: dump.loggedMs, waits }) };
 }
 
 /** Blank lines and indentation carry no meaning here, since logs and editors drop, double and rewrite them. */
@@ -69,6 +80,9 @@ class TracebackReader {
   private isAside = false;
   private followsLooseFrame = false;
   private hasRemarks = false;
+  /** A whole dump has the main goroutine, and as a rule the one that wrote it. */
+  private hasMainOrRunning = false;
+  private readonly isTestReport: boolean;
   private lastCreatorPosition = '';
   private signal: 'none' | 'dumping' | 'done' = 'none';
 
@@ -76,7 +90,9 @@ class TracebackReader {
     private readonly dump: Dump,
     private readonly profile: ProfileBuilder,
     private readonly take: (goroutine: Goroutine) => void,
-  ) {}
+  ) {
+    this.isTestReport = SIGN_OF_TEST_REPORT.test(dump.text);
+  }
 
   read(): void {
     const { dump } = this;
@@ -88,9 +104,11 @@ class TracebackReader {
       else if (this.current && this.current.frames.length > 0) this.current.isWhole = true;
       last = line;
     }
-    if (this.signal === 'dumping') throw cutDump('it ends before the registers that close a SIGQUIT dump');
+    if (this.signal === 'dumping') dump.note('it ends before the registers that close a SIGQUIT dump');
     const endsWithinHeader = CUT_HEADER.test(last) || (last !== '' && 'goroutine'.startsWith(last));
-    if (endsWithinHeader || this.current?.isWhole === false) throw cutDump('it ends within a goroutine');
+    if (endsWithinHeader || this.current?.isWhole === false) dump.note('it ends within a goroutine');
+    if (dump.isLogCut && this.signal !== 'done') dump.note('the log ends within a record');
+    if (!this.hasMainOrRunning && !this.isTestReport) dump.note('it has neither the main goroutine nor a running one');
     this.finishGoroutine();
     if (this.traces && this.traces.length > 1 && this.hasRemarks) {
       const cause = 'The file is a log with stack traces in it, and no dump of all goroutines.';
@@ -109,25 +127,33 @@ class TracebackReader {
 
   private beginGoroutine(line: string): void {
     const [, digits, words, minutes = '0'] = GOROUTINE.exec(line) ?? [];
-    if (!digits) throw line.includes('profile: ') ? this.dump.secondDump() : this.damagedLine();
-    if (this.followsLooseFrame) throw cutDump('its beginning is missing');
-    this.finishGoroutine();
+    if (!digits && line.includes('profile: ')) throw this.dump.secondDump();
     const id = Number(digits);
+    // Older releases of goleak put Go's header under their own.
+    if (this.isTestReport && this.current?.id === id && this.current.frames.length === 0) return;
+    if (this.followsLooseFrame) this.dump.note('its beginning is missing');
+    this.finishGoroutine();
+    if (!digits) this.noteBrokenLine();
+    // What one test leaves behind is reported again after the next.
+    this.isAside = this.isTestReport && this.ids.has(id);
+    if (!digits || this.isAside) return;
     const state = words.split(' labels:')[0];
+    this.hasMainOrRunning ||= id === 1 || state === 'running';
     if (state !== 'running' || this.traces?.length === MOST_TRACES) this.takeTraces();
     if (this.signal === 'done' || (!this.traces && id > 0 && this.ids.has(id))) throw this.dump.secondDump();
     if (this.ids.add(id).size > FILE_LIMITS.dumpGoroutines) throw tooMany('goroutines', FILE_LIMITS.dumpGoroutines);
     this.current = { id, state, minutes: Number(minutes), frames: [], isWhole: false };
-    this.isAside = false;
   }
 
   private finishGoroutine(): void {
     const { current } = this;
     if (!current) return;
-    if (this.call || (current.frames.length === 0 && !current.isWhole)) throw this.damagedLine();
+    const isEmpty = current.frames.length === 0 && !current.isWhole;
+    if (this.call || isEmpty) this.noteBrokenLine();
+    [this.current, this.call] = [undefined, undefined];
+    if (isEmpty) return;
     if (this.traces) this.traces.push(current);
     else this.take(current);
-    this.current = undefined;
   }
 
   private takeTraces(): void {
@@ -139,8 +165,8 @@ class TracebackReader {
 
   private beginCall(name: string, isCreator: boolean): void {
     if (!this.current || this.current.creator || this.isAside) return;
-    if (this.call) throw this.damagedLine();
-    this.call = { name: name === 'panic' ? 'runtime.gopanic' : name, isCreator };
+    if (this.call) this.noteBrokenLine();
+    this.call = { name: name === 'panic' ? 'runtime.gopanic' : this.dump.restored(name), isCreator };
   }
 
   /** `app/main.go:63 +0x1e fp=0xc0 …`, of which an inlined call has only the first word. */
@@ -154,8 +180,8 @@ class TracebackReader {
     if (colon < 0 || !Number.isInteger(line) || !SOURCE_FILE.test(file.slice(-12))) return false;
     if (!call || !current) {
       if (offsetAt < 0 || this.isAside) return true;
-      if (current) throw this.damagedLine();
-      this.followsLooseFrame = true;
+      if (current) this.noteBrokenLine();
+      else this.followsLooseFrame = true;
       return true;
     }
     if (call.isCreator) current.creator = { function: call.name, file, line };
@@ -178,6 +204,7 @@ class TracebackReader {
     this.followsLooseFrame = false;
     this.hasRemarks = true;
     if (line === 'runtime stack:' || line.startsWith('[originating from goroutine ')) this.isAside = true;
+    else if (this.current && OMISSION.test(line)) this.dump.note(`lines are left out at line ${this.dump.lineNumber}`);
     else if (this.current && line.endsWith('stack unavailable')) this.current.isWhole = true;
     else if (this.signal === 'dumping' && REGISTER.test(line)) this.signal = 'done';
     else if (CRASH.test(line) && this.traces) {
@@ -187,7 +214,7 @@ class TracebackReader {
     }
   }
 
-  private damagedLine(): Error {
-    return cutDump(`lines are missing or broken at line ${this.dump.lineNumber}`);
+  private noteBrokenLine(): void {
+    this.dump.note(`lines are missing or broken at line ${this.dump.lineNumber}`);
   }
 }
