@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { launchService } from '../support/command.ts';
 import { fixture } from '../support/files.ts';
-import { findTool, ROOT, run, scratchFolder } from '../support/processes.ts';
+import { findTool, launch, ROOT, run, scratchFolder } from '../support/processes.ts';
 import { heapUploads, LEAK_SITE } from '../support/profiles.ts';
 import { clientOf } from '../support/tidemark.ts';
 
@@ -61,6 +61,15 @@ async function expectToWork(project, node) {
   expect(await service.get('/v1/status')).toMatchObject({ rejectedUploads: 0 });
   const found = [{ verdict: 'leak', callSite: { function: LEAK_SITE } }];
   await expect.poll(async () => (await service.get('/v1/regressions')).regressions).toMatchObject(found);
+  const env = { TIDEMARK_URL: url, TIDEMARK_WORKLOAD: 'preloaded', TIDEMARK_INTERVAL: '1s' };
+  const program = launch(node, ['--import', 'tidemark/register', '-e', 'process.stdin.resume()'], {
+    cwd: project,
+    env,
+  });
+  await program.until(async () =>
+    (await service.get('/v1/workloads')).workloads.some(({ name }) => name === 'preloaded'),
+  );
+  await program.stop();
   expect(await server.stop()).toBe(0);
 
   const folder = join(scratchFolder(), 'pod-0');
