@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import { type AddressInfo, connect } from 'node:net';
 import { medianOf } from '../../core/statistics.ts';
 
-const [TURNS, WARM_UP_TURNS, BATCHES, PIPELINED, READINGS] = [40, 10, 200, 10, 8];
+const [TURNS, WARM_UP_TURNS, BATCHES, PIPELINED, READINGS] = [40, 10, 10, 200, 5];
 const BATCH = 'GET /quote/7 HTTP/1.1\r\nHost: bench\r\n\r\n'.repeat(PIPELINED);
 
 const sink = createServer((request, reply) => request.resume().on('end', () => reply.end())).listen(0, '127.0.0.1');

@@ -5,15 +5,18 @@ import { quoteSteps } from './routes/quote.ts';
 
 const [quotes, batch, pauseMs] = [Number(process.argv[3]), 10, Number(process.argv[4] ?? 60)];
 const steps = [cachePrice, ...quoteSteps];
+const startMs = performance.now();
 let served = 0;
 
 const server = createServer((_request, reply) => {
-  for (const end = served + batch; served < end; served++) for (const step of steps) step(served);
+  // By the clock, so that a busy machine does not bend the growth.
+  const due = Math.min(quotes, (batch * (performance.now() - startMs)) / pauseMs);
+  for (; served < due; served++) for (const step of steps) step(served);
   reply.end();
 });
 
 function ask(): void {
-  if (served >= quotes) process.exit();
+  if (served >= quotes) return void setTimeout(process.exit, 700);
   get({ host: '127.0.0.1', port: server.address().port }, (reply) => {
     reply.resume().on('end', () => setTimeout(ask, pauseMs));
   });
