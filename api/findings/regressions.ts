@@ -10,6 +10,7 @@ import { MIB } from '../../core/limits.ts';
 import { RegressionList } from '../../core/model/assessment.ts';
 import { MINUTE_MS, rangeOf } from '../../core/time.ts';
 import type { Selection } from '../../core/timeline/timelines.ts';
+import { setAsideJobs } from '../../storage/attempts.ts';
 import { entriesSince } from '../../storage/read-history.ts';
 import { gzipped, sendGzipped } from '../compression.ts';
 import type { ApiContext, App } from '../context.ts';
@@ -49,6 +50,11 @@ interface Dated {
 
 const current = (ledger: Ledger, nowMs: number): Dated => ({ ledger, findings: listedIn(ledger, nowMs), nowMs });
 const whole = ({ ledger, examination: { nowMs } }: View): Dated => ({ ledger, findings: ledger.findings, nowMs });
+
+interface Judged extends Pick<View, 'damaged'> {
+  ledgers: Dated[];
+  setAside: string[];
+}
 
 interface Paging {
   limit?: number;
@@ -93,7 +99,7 @@ export function regressionRoutes(app: App, { storage, runtime }: ApiContext, vie
     return page;
   }
 
-  async function judgeAll(tenant: string, selection: Selection): Promise<{ ledgers: Dated[] } & Pick<View, 'damaged'>> {
+  async function judgeAll(tenant: string, selection: Selection): Promise<Judged> {
     const all = await storage.manifests.list(tenant);
     const manifests = all.filter((manifest) => entriesSince(manifest, selection, 0).length > 0);
     if (manifests.length > JUDGED_WORKLOADS) {
@@ -107,8 +113,13 @@ export function regressionRoutes(app: App, { storage, runtime }: ApiContext, vie
       manifests.flatMap((manifest) => entriesSince(manifest, selection, 0)),
       'live',
     );
-    const judged = { ledgers: [] as Dated[], damaged: [] as View['damaged'] };
+    const jobs = (await setAsideJobs(storage.store, tenant)).filter(({ kind }) => kind === 'detect');
+    const judged: Judged = { ledgers: [], damaged: [], setAside: [] };
     for (const manifest of manifests) {
+      if (jobs.some(({ workload }) => workload === manifest.workload)) {
+        judged.setAside.push(manifest.workload);
+        continue;
+      }
       const view = await views.of((await views.with(manifest)) as Known, selection);
       judged.ledgers.push(whole(view));
       judged.damaged.push(...view.damaged);
@@ -134,6 +145,7 @@ export function regressionRoutes(app: App, { storage, runtime }: ApiContext, vie
     if (query.explain) throw new Refusal('invalid', '"explain" is for one workload at a time. Add "workload".');
     if (!selection) return sendGzipped(reply.type('application/json; charset=utf-8'), await currentPage(tenant, query));
     const judged = await judgeAll(tenant, selection);
-    return { ...pageOf(judged.ledgers, query), ...damagedOf(judged) };
+    const setAside = judged.setAside.length > 0 ? judged.setAside : undefined;
+    return { ...pageOf(judged.ledgers, query), ...damagedOf(judged), setAside };
   });
 }

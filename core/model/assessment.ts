@@ -92,5 +92,8 @@ export const RegressionList = Type.Object({
   explanation: Type.Optional(Explanation),
   next: Type.Optional(Type.String({ description: 'Present when there are more: send it as `cursor`.' })),
   damaged: Type.Optional(DamagedBlocks),
+  setAside: Type.Optional(
+    Type.Array(Type.String(), { description: 'The workloads left out, since judging them keeps killing the worker.' }),
+  ),
 });
 export type RegressionList = Static<typeof RegressionList>;

@@ -5,6 +5,7 @@ import { MIB } from '../../core/limits.ts';
 import { SymbolBuilder } from '../../core/symbols.ts';
 import { buildBundles } from '../../infra/aws/bundles.ts';
 import { STORE_GRANTS } from '../../infra/aws/grants.ts';
+import { fixture } from '../support/files.ts';
 import { MINIO, startMinio } from '../support/minio.ts';
 import { scratchFolder } from '../support/processes.ts';
 import { heapUploads, LEAK_SITE } from '../support/profiles.ts';
@@ -83,6 +84,14 @@ describe.skipIf(!MINIO || !LAMBDA_NODE)(
       expect(lastTotal).toBeGreaterThan(100 * MIB);
 
       expect((await api.send('/v1/workloads/calm', { method: 'DELETE' })).statusCode).toBeLessThan(300);
+    });
+
+    test('read zstd, whose decoder is WebAssembly inside the bundles', async () => {
+      const start = await deploy();
+      const api = await start('api');
+      await upload(api, [{ query: { workload: 'orders', time: 'now' }, body: fixture('heap.pb.zst') }]);
+      await (await start('worker')).invoke(SCHEDULED_EVENT);
+      expect(await api.json('/v1/status')).toMatchObject({ pendingUploads: 0, rejectedUploads: 0 });
     });
 
     test('serve the page and the reference, and nothing else without a token', async () => {
