@@ -27,7 +27,7 @@ export interface Evidence {
   movedShare: number;
   /** The most that the site has held in another process, while level. Zero when nothing is known. */
   knownSize: number;
-  /** Whether that is a size of its own, and not the noise of a site that held nothing. */
+  /** Whether that is a size at which the site stayed, so that passing it by far confirms a leak. */
   isSizeTelling: boolean;
   /** Other processes have stayed level with next to nothing at the site, and this one frees nothing there. */
   isNovel: boolean;
@@ -54,17 +54,21 @@ export function evidenceOf(site: Site, trend: Trend, fleet: Fleet): Evidence {
     heapShare: total && trend.gain / lowestSince(total, trend.toMs),
     movedShare: isSteady ? Math.max(trend.movedShare, fromSiblingsOf(site, trend, fleet)) : 0,
     knownSize,
-    // Growth that stops where inlining takes it elsewhere looks level too, and frees nothing.
-    isSizeTelling:
-      !(level?.keeps && level.gain >= level.noise && !site.call.runtime.hasExactStacks) &&
-      knownSize >= POLICY.clearStrength * trend.secondHalf.noise &&
-      !turnsOver(trend),
+    isSizeTelling: level !== undefined && isTelling(level, trend, site),
     isNovel:
       level !== undefined &&
       knownSize < Math.min(trend.secondHalf.noise, POLICY.flatShare * trend.level) &&
       trend.keeps,
     flatPeers: () => flatPeersOf(site, trend, fleet),
   };
+}
+
+function isTelling(level: Trend, trend: Trend, { call }: Site): boolean {
+  // Growth that inlining takes elsewhere looks level too, and frees nothing.
+  const mayHaveMoved = level.keeps && level.gain >= level.noise && !call.runtime.hasExactStacks;
+  // A batch that was flushed may have been cut short.
+  const isHeld = level.level >= Math.max(level.peak / 2, POLICY.clearStrength * trend.secondHalf.noise);
+  return isHeld && !mayHaveMoved && !turnsOver(trend);
 }
 
 function killShareOf({ process, type, final, isSteady }: Trend, fleet: Fleet): number | undefined {

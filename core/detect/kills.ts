@@ -4,11 +4,11 @@ import type { ProcessHistory } from '../history/history.ts';
 import { cadenceMsOf, versionOf } from '../history/running.ts';
 import type { LanguageRuntime } from '../runtimes/language-runtime.ts';
 import { instanceKey } from '../source.ts';
-import { medianOf } from '../statistics.ts';
+import { medianOf, mostOf } from '../statistics.ts';
 import { DAY_MS } from '../time.ts';
 import { limitBytesOf, usedBytesOf } from './memory.ts';
 import { POLICY } from './policy.ts';
-import { type Curve, lastOf, lowestSince, quartersOf } from './series.ts';
+import { type Curve, despiked, floorOf, lastOf, lowestSince, quartersOf } from './series.ts';
 
 export interface Kill {
   process: ProcessHistory;
@@ -32,6 +32,15 @@ function closingGainOf(curve: Curve): number {
   if (curve.timesMs.length < POLICY.leastProfiles) return finalGainOf(curve);
   const [, , third, fourth] = quartersOf(curve, curve.timesMs[0], lastOf(curve.timesMs));
   return fourth - third;
+}
+
+/** The most that a process held and later gave back in part. */
+function peakBeforeEndOf({ values }: Curve): number {
+  const [calm, floor] = [despiked(values), floorOf(values)];
+  return mostOf(
+    calm.map((value, at) => (floor[at] < (1 - 2 * POLICY.tolerance) * value ? value : 0)),
+    Number,
+  );
 }
 
 export function killsOf(
@@ -59,7 +68,12 @@ export function killsOf(
     else if ((!limitBytes || runtime.hasHeapLimit || usedBytes >= limitBytes / 2) && !mayBeTwo(process))
       unexplained.push({ process, usedBytes, sign: 'loop' });
   }
-  for (const kill of loopAmong(unexplained)) kills.set(kill.process, kill);
+  const loop = loopAmong(unexplained);
+  const leastBytes = medianOf(loop.map(({ usedBytes }) => usedBytes));
+  // A size at which another process went on living is no limit.
+  const livedPast = (process: ProcessHistory): boolean =>
+    !kills.has(process) && usedBytesOf(process, runtimeOf(process), peakBeforeEndOf) >= leastBytes;
+  if (loop.length > 0 && !processes.some(livedPast)) for (const kill of loop) kills.set(kill.process, kill);
   return kills;
 }
 

@@ -2,6 +2,7 @@
 import { groupBy } from '../collections.ts';
 import { isTallied } from '../sample-types.ts';
 import { mostOf, sumOf } from '../statistics.ts';
+import { DAY_MS } from '../time.ts';
 import { deviationOf, noiseOf, settledOf } from './noise.ts';
 import { POLICY } from './policy.ts';
 import { type Curve, indexAt, lastOf, meanOver, quartersOf } from './series.ts';
@@ -13,6 +14,14 @@ import { curveOf, freedIn, isHeap, type Table } from './table.ts';
 export const loadOf = ({ type, process }: Table): Curve =>
   (isTallied(type) && process.totals.sockets) || process.allocationRate;
 
+/** Four means from the start of a range to its end. Past a day each covers whole days, so that like load is compared. */
+function stagesOf(curve: Curve, fromMs: number, toMs: number): number[] {
+  if (toMs - fromMs <= POLICY.dayMs) return quartersOf(curve, fromMs, toMs);
+  const widthMs = Math.max(1, Math.floor((toMs - fromMs) / 4 / DAY_MS)) * DAY_MS;
+  const startsMs = [0, 1, 2, 3].map((stage) => fromMs + ((toMs - fromMs - widthMs) * stage) / 3);
+  return startsMs.map((startMs) => meanOver(curve, startMs, startMs + widthMs));
+}
+
 /**
  * How much of the growth a rise in load explains, where 1 is all. By Little's law, a healthy site holds its rate of
  * arrivals times a lifetime that does not grow.
@@ -20,15 +29,18 @@ export const loadOf = ({ type, process }: Table): Curve =>
 export function loadShareOf(table: Table, rows: readonly number[], curve: Curve, shape: Shape): number {
   const { fromMs, keeps } = shape;
   const toMs = lastOf(curve.timesMs);
-  const levels = quartersOf(curve, fromMs, toMs);
+  const levels = stagesOf(curve, fromMs, toMs);
   // A leak can itself make work, which must not excuse it.
   if (!turnsOver(shape) && levels[3] / levels[0] > POLICY.fromNothing) return 0;
   const shareOf = (load: Curve | undefined): number => {
     if (!load?.timesMs.length) return 0;
-    const loads = quartersOf(load, fromMs, toMs);
+    const loads = stagesOf(load, fromMs, toMs);
     // Memory lags the load that it follows, so each end of the comparison takes in the quarter before it.
     const quarterMs = (toMs - fromMs) / 4;
-    const before = fromMs - load.timesMs[0] < quarterMs / 2 ? loads[0] : meanOver(load, fromMs - quarterMs, fromMs);
+    const before =
+      fromMs - load.timesMs[0] < quarterMs / 2 || toMs - fromMs > POLICY.dayMs
+        ? loads[0]
+        : meanOver(load, fromMs - quarterMs, fromMs);
     const explained = (low: number, high: number, level: number): number =>
       (POLICY.loadExponent * Math.log(high / low)) / Math.log(levels[3] / level) || 0;
     if (keeps && table.grain.countsOnlyLive) {

@@ -2,6 +2,7 @@
 import type { ProcessHistory } from '../history/history.ts';
 import { sizeBytesOf } from '../parameters.ts';
 import type { LanguageRuntime } from '../runtimes/language-runtime.ts';
+import { POLICY } from './policy.ts';
 import { type Curve, lastOf, lowestSince } from './series.ts';
 import { isBesideHeap, isTasks } from './table.ts';
 
@@ -35,7 +36,7 @@ export const limitBytesOf = (process: ProcessHistory, fallbackBytes?: number): n
 /** With it, the functions below count what the limit of `limitBytesOf` counts. */
 export const underLimit = (runtime: LanguageRuntime, process: ProcessHistory, fallbackBytes?: number): Limited =>
   bindingLimitOf(process, fallbackBytes).isHeapOnly
-    ? { ...runtime, headroom: { usual: runtime.headroom.least, least: 1 }, isHeapOnly: true }
+    ? { ...runtime, headroom: { usual: 1 / POLICY.pressedHeapShare, least: 1 }, isHeapOnly: true }
     : runtime;
 
 /** The memory that an amount of a sample type takes. It works for rates too. */

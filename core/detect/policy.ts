@@ -95,7 +95,7 @@ export const POLICY = {
   /** Long enough to have seen a nightly job run, or a cache with a day's lifetime level off. */
   dayMs: 28 * HOUR_MS,
   /** A leak keeps its pace from day to day. A cache with a long tail of keys keeps less than this share of it. */
-  sustainedShare: 0.85,
+  sustainedShare: 0.7,
   /** A release may double a cache, so only growth past this many times the known size confirms a leak. */
   outgrownFactor: 2.2,
   /** A peer with this share of the load or more does the same work. */
@@ -115,6 +115,8 @@ export const POLICY = {
   dailySwing: 1.3,
   /** A process is killed between two profiles, so its last one shows only about this share of the limit. */
   fatalShare: 0.8,
+  /** A collector that frees little gives up from this share of its heap limit on, as V8 does. */
+  pressedHeapShare: 0.8,
   /** With no other sign, this many restarts at one size reveal a limit. */
   loopRestarts: 3,
   /** Sizes at death, and rates, are known to about this share. */

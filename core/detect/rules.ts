@@ -263,8 +263,7 @@ export const VERDICT_RULES: Rule<Evidence>[] = [
   },
   {
     name: 'lasted-a-day',
-    measures:
-      'After more than a day, its gain in the latest hours against the most in the same hours of an earlier day',
+    measures: 'After more than a day, its gain in the latest hours against that in the same hours of its first days',
     unit: 'share',
     // What turns over may follow the week's traffic, and is given longer.
     value: ({ trend, lastedMs }) =>

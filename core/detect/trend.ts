@@ -8,7 +8,17 @@ import { deviationOf, freedOf, settledOf } from './noise.ts';
 import { POLICY } from './policy.ts';
 import { decidingRule } from './rule.ts';
 import { SHAPE_RULES } from './rules.ts';
-import { type Curve, despiked, indexAt, largestFall, lastOf, lowestSince, meanOver, sumOfRows } from './series.ts';
+import {
+  type Curve,
+  despiked,
+  floorOf,
+  indexAt,
+  largestFall,
+  lastOf,
+  lowestSince,
+  meanOver,
+  sumOfRows,
+} from './series.ts';
 import { Floor, type Shape } from './shape.ts';
 import { curveOf, freedIn, isHeap, type JudgedType, type Table } from './table.ts';
 
@@ -86,7 +96,9 @@ export function trendOf(table: Table, rows: readonly number[], related: Readonly
     isSteady,
     perMs,
     perMsError: (2 * Math.sqrt(shape.deviation ** 2 + grain.unit * shape.gain)) / spanMs,
-    dayOnDay: isSteady ? dayOnDayOf(calm, shape, process.allocationRate, grain.unit) : undefined,
+    dayOnDay: isSteady
+      ? dayOnDayOf(calm, process.allocationRate, Math.max(grain.leastGain, shape.deviation))
+      : undefined,
     level,
     peak: Math.max(level, mostOf(settledOf(curve, grain), Number)),
     secondHalf: {
@@ -111,21 +123,21 @@ export function trendOf(table: Table, rows: readonly number[], related: Readonly
 }
 
 /** Like hours are compared, so that the daily load cancels. A cache that fills ever more slowly then shows plainly. */
-function dayOnDayOf(curve: Curve, { deviation }: Shape, load: Curve, unit: number): number | undefined {
-  const [startMs, endMs] = [curve.timesMs[0] + POLICY.waitMs, lastOf(curve.timesMs)];
-  const days = Math.floor((endMs - curve.timesMs[0] - (POLICY.dayMs - DAY_MS)) / DAY_MS);
-  if (days < 1) return undefined;
-  const spanMs = Math.min(DAY_MS, endMs - days * DAY_MS - startMs);
-  const gainUpTo = (untilMs: number): number => lowestSince(curve, untilMs) - lowestSince(curve, untilMs - spanMs);
-  const loadUpTo = (untilMs: number): number => meanOver(load, untilMs - spanMs, untilMs);
-  const earlierEndsMs = Array.from({ length: days }, (_, day) => endMs - (day + 1) * DAY_MS);
-  const most = mostOf(
-    earlierEndsMs,
-    (untilMs) => gainUpTo(untilMs) * Math.min(1, loadUpTo(endMs) / loadUpTo(untilMs) || 1),
-  );
-  // The latest hours get the benefit of the doubt that sampling leaves.
-  const doubt = Math.sqrt(2 * most * unit) + deviation / 2;
-  return (gainUpTo(endMs) + doubt) / (most || doubt || 1);
+function dayOnDayOf(curve: Curve, load: Curve, noise: number): number | undefined {
+  const { timesMs } = curve;
+  const floor = floorOf(curve.values);
+  const endMs = lastOf(timesMs);
+  const roseMs = timesMs[Math.max(0, floor.findIndex((value) => value > floor[0]) - 1)];
+  const startMs = Math.max(roseMs, timesMs[0] + POLICY.waitMs);
+  const days = (endMs - startMs) / DAY_MS;
+  const apartMs = Math.min(Math.ceil(days / 2), Math.floor(days)) * DAY_MS;
+  const gainIn = (fromMs: number, toMs: number): number => lowestSince(curve, toMs) - lowestSince(curve, fromMs);
+  const pace = meanOver(load, startMs + apartMs, endMs) / meanOver(load, startMs, endMs - apartMs) || 1;
+  const [early, late] = [gainIn(startMs, endMs - apartMs), gainIn(startMs + apartMs, endMs)];
+  // A ratio of a few samples would pass by chance, sooner or later.
+  return apartMs > 0 && Math.max(early, late) >= POLICY.clearStrength * noise
+    ? late / (early * Math.min(1, pace))
+    : undefined;
 }
 
 /** How long the growth has been seen to go on. */
