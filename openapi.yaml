@@ -88,9 +88,10 @@ paths:
       operationId: uploadProfile
       summary: Upload a profile, or an archive of them
       description: "The body is the file, whatever its content type: a pprof, a V8
-        .heapprofile, a V8 .cpuprofile, Go's heap or goroutine text, or folded
-        stacks; plain, in gzip or zstd, or in a zip or tar. A repeated request
-        counts once."
+        .heapprofile, a V8 .cpuprofile, jemalloc's heap file, gperftools' heap
+        file, a JFR recording, a JVM's class histogram, Go's heap or goroutine
+        text, tracemalloc's statistics, or folded stacks; plain, in gzip or
+        zstd, or in a zip or tar. A repeated request counts once."
       requestBody:
         required: true
         content:
@@ -379,7 +380,17 @@ paths:
   /v1/status:
     get:
       operationId: getStatus
-      summary: Count the uploads that are not stored
+      summary: Count the uploads that are not stored, and name the jobs that are set
+        aside
+      description: Of the whole tenant, or with `workload` of that one.
+      parameters:
+        - schema:
+            type: string
+            minLength: 1
+          in: query
+          name: workload
+          required: false
+          description: The name of the service or deployment.
       responses:
         "200":
           description: Default Response
@@ -401,6 +412,35 @@ paths:
                   rejectedUploads:
                     type: integer
                     description: Those that were acknowledged and then found to be unreadable.
+                  setAside:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                        - workload
+                        - job
+                        - cause
+                        - since
+                        - retryAt
+                      properties:
+                        workload:
+                          type: string
+                        job:
+                          enum:
+                            - aggregate
+                            - detect
+                            - compact
+                            - tidy
+                        cause:
+                          type: string
+                          description: How it ended the process in which it ran alone.
+                        since:
+                          type: string
+                          format: date-time
+                        retryAt:
+                          type: string
+                          format: date-time
+                    description: The jobs that keep killing their worker. Absent with none.
         4XX:
           description: The request was refused (RFC 9457).
           content:
@@ -521,9 +561,9 @@ paths:
   /ingest:
     post:
       operationId: pyroscopeIngest
-      summary: Upload a profile as Pyroscope's Go and Node SDKs do
-      description: The body is a pprof or folded stacks, or a form with the parts
-        `profile` and `sample_type_config`.
+      summary: Upload a profile as Pyroscope's Go, Node and Java SDKs do
+      description: The body is a profile, or a form with the parts `profile` (from
+        Java, `jfr`) and `sample_type_config`.
       requestBody:
         required: true
         content:
@@ -571,8 +611,8 @@ paths:
           in: query
           name: format
           required: false
-          description: "`jfr`, `speedscope`, `trie`, `tree` and `lines` are refused. Other
-            bodies are recognised."
+          description: "`speedscope`, `trie`, `tree` and `lines` are refused. Other bodies
+            are recognised."
         - schema:
             type: string
           in: query
@@ -757,8 +797,8 @@ paths:
     post:
       operationId: datadogInput
       summary: Upload profiles as Datadog's libraries do
-      description: The body is a form with the JSON part `event` and `.pprof` parts,
-        plain or in gzip or zstd.
+      description: The body is a form with the JSON part `event` and `.pprof` parts or
+        JFR in `main`, plain or in gzip or zstd.
       requestBody:
         required: true
         content:
@@ -775,7 +815,8 @@ paths:
               additionalProperties:
                 type: string
                 format: binary
-                description: A profile, if the name ends in `.pprof`. Other parts are ignored.
+                description: A profile, if the name is `main` or ends in `.pprof`. Other parts
+                  are ignored.
       responses:
         "200":
           description: The upload is durable.
@@ -867,6 +908,12 @@ paths:
           description: Inclusive. By default, the last stored profile. RFC 3339, a Unix
             time, or a form such as `now-6h`.
         - schema:
+            type: boolean
+          in: query
+          name: explain
+          required: false
+          description: Adds the detector's trace. It needs `workload`.
+        - schema:
             type: integer
             minimum: 1
             maximum: 1000
@@ -930,10 +977,16 @@ paths:
                             - leak
                             - watching
                             - fixed
-                          description: Only `leak` alerts. `watching` is growth that may yet level off.
+                          description: "`watching` is growth that may yet level off."
+                        confidence:
+                          enum:
+                            - suspected
+                            - confirmed
+                          description: On every `leak`. A suspected one has only its shape, and sends no
+                            message of its own.
                         reason:
                           type: string
-                          description: Why the growth is called a leak, such as `limit-near`.
+                          description: The rule that confirmed the leak, such as `limit-near`.
                         callSite:
                           type: object
                           required:
@@ -945,6 +998,31 @@ paths:
                               type: string
                             line:
                               type: integer
+                        library:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              type: string
+                            version:
+                              type: string
+                          description: The dependency that the call site is in.
+                        callers:
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - function
+                            properties:
+                              function:
+                                type: string
+                              file:
+                                type: string
+                              line:
+                                type: integer
+                          description: Two or more callers of the call site that share the growth, largest
+                            first.
                         sampleType:
                           type: string
                           description: The one that shows the growth best, and the unit of `instances`.
@@ -956,6 +1034,13 @@ paths:
                             objects:
                               type: number
                             goroutines:
+                              type: number
+                            externalBytes:
+                              type: number
+                              description: Node's Buffers, which `bytes` leaves out.
+                            timers:
+                              type: number
+                            sockets:
                               type: number
                           description: For one growing instance.
                         evidence:
@@ -1262,10 +1347,12 @@ paths:
                       verdict:
                         enum:
                           - leak
+                          - killed
                           - watching
                           - no-leak
                           - not-enough-data
                           - stale
+                        description: "`killed` is a recent kill for which no leak is to blame now."
                       summary:
                         type: string
                         description: All the fields below in plain words.
@@ -1299,7 +1386,24 @@ paths:
                             type: number
                           goroutines:
                             type: number
-                        description: The slowest steady leak that would have been seen.
+                          externalBytes:
+                            type: number
+                            description: Node's Buffers, which `bytes` leaves out.
+                          timers:
+                            type: number
+                          sockets:
+                            type: number
+                        description: "With `no-leak`: the slowest steady leak that would have been seen,
+                          even in the noisiest site."
+                      onlyWatched:
+                        enum:
+                          - young
+                          - load-rising
+                        description: "Why such a leak might only be `watching`: the processes are young,
+                          or the load has been rising."
+                      unseen:
+                        type: string
+                        description: What the heap profiles of this runtime do not show.
                       needed:
                         type: object
                         required:
@@ -1315,13 +1419,18 @@ paths:
                         type: string
                         description: Which tag to add, when replicas send under one name. Their profiles
                           are not judged.
+                      coarse:
+                        type: string
+                        description: Present when there are too many distinct stacks to judge apart.
+                          Says which are merged.
                       peaks:
                         type: object
                         required:
                           - instance
                           - at
                           - liveBytes
-                          - limitBytes
+                          - fellToBytes
+                          - isNearLimit
                           - madeOf
                         properties:
                           instance:
@@ -1331,7 +1440,47 @@ paths:
                             format: date-time
                           liveBytes:
                             type: number
+                          fellToBytes:
+                            type: number
                           limitBytes:
+                            type: number
+                          isNearLimit:
+                            type: boolean
+                          madeOf:
+                            type: array
+                            items:
+                              type: object
+                              required:
+                                - function
+                                - bytes
+                              properties:
+                                function:
+                                  type: string
+                                bytes:
+                                  type: number
+                        description: Memory that comes back, but whose peaks are large or near the
+                          limit.
+                      rise:
+                        type: object
+                        required:
+                          - instance
+                          - from
+                          - to
+                          - fromBytes
+                          - toBytes
+                          - madeOf
+                        properties:
+                          instance:
+                            type: string
+                          from:
+                            type: string
+                            format: date-time
+                          to:
+                            type: string
+                            format: date-time
+                          fromBytes:
+                            type: number
+                          toBytes:
                             type: number
                           madeOf:
                             type: array
@@ -1345,7 +1494,23 @@ paths:
                                   type: string
                                 bytes:
                                   type: number
-                        description: Memory that comes back, but whose peaks are near the limit.
+                        description: A large rise of the heap, which has not come back.
+                      recentKills:
+                        type: object
+                        required:
+                          - count
+                          - first
+                          - last
+                        properties:
+                          count:
+                            type: integer
+                          first:
+                            type: string
+                            format: date-time
+                          last:
+                            type: string
+                            format: date-time
+                        description: Those of the last day. `/v1/kills` lists them.
                       outsideHeap:
                         type: object
                         required:
@@ -1363,6 +1528,159 @@ paths:
                         type: string
                         format: date-time
                         description: The last profile, when no more are coming.
+                  explanation:
+                    type: object
+                    required:
+                      - sites
+                      - omittedSites
+                    properties:
+                      sites:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - callSite
+                            - sampleType
+                            - processes
+                            - omittedProcesses
+                          properties:
+                            callSite:
+                              type: object
+                              required:
+                                - function
+                              properties:
+                                function:
+                                  type: string
+                                file:
+                                  type: string
+                                line:
+                                  type: integer
+                            sampleType:
+                              type: string
+                            finding:
+                              type: string
+                              description: The id of the finding that it is part of.
+                            processes:
+                              type: array
+                              items:
+                                type: object
+                                required:
+                                  - instance
+                                  - outcome
+                                  - trend
+                                  - steps
+                                properties:
+                                  instance:
+                                    type: string
+                                  version:
+                                    type: string
+                                  outcome:
+                                    enum:
+                                      - dismissed
+                                      - watching
+                                      - suspected
+                                      - confirmed
+                                  rule:
+                                    type: string
+                                    description: The rule that decided. Growth that none decides is suspected.
+                                  setAside:
+                                    type: string
+                                    description: Why growth that no rule dismissed is part of no finding.
+                                  trend:
+                                    type: object
+                                    required:
+                                      - from
+                                      - to
+                                      - gain
+                                      - level
+                                      - slopePerHour
+                                      - slopeErrorPerHour
+                                      - turnover
+                                      - noise
+                                    properties:
+                                      from:
+                                        type: string
+                                        format: date-time
+                                      to:
+                                        type: string
+                                        format: date-time
+                                      gain:
+                                        type: number
+                                        description: "What the floor gained: memory that was never given back."
+                                      level:
+                                        type: number
+                                        description: What the site holds at the end.
+                                      slopePerHour:
+                                        type: number
+                                      slopeErrorPerHour:
+                                        type: number
+                                        description: Half the width of an interval of about 95%.
+                                      lateShare:
+                                        type: number
+                                        description: "Curvature: the second half's share of the gain."
+                                      turnover:
+                                        type: number
+                                        description: What the site freed meanwhile, as a share of the gain.
+                                      loadShare:
+                                        type: number
+                                        description: The share that a rise in load explains. Measured for steady growth
+                                          only.
+                                      noise:
+                                        type: number
+                                        description: The gain that chance could not have given.
+                                    description: What was measured. Amounts are in the sample type's own unit.
+                                  steps:
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                        - name
+                                        - measures
+                                        - unit
+                                        - decidesWhen
+                                        - outcome
+                                        - decided
+                                      properties:
+                                        name:
+                                          type: string
+                                        measures:
+                                          type: string
+                                          description: What the rule measures, in plain words.
+                                        unit:
+                                          enum:
+                                            - amount
+                                            - count
+                                            - share
+                                            - factor
+                                            - ms
+                                          description: "`amount` is in the sample type's own unit."
+                                        value:
+                                          type: number
+                                          description: Absent where the rule does not apply.
+                                        threshold:
+                                          type: number
+                                        decidesWhen:
+                                          enum:
+                                            - below
+                                            - from
+                                          description: Where the value must lie, against the threshold.
+                                        outcome:
+                                          enum:
+                                            - dismissed
+                                            - watching
+                                            - suspected
+                                            - confirmed
+                                        decided:
+                                          type: boolean
+                                    description: The rules in their order, up to the one that decided.
+                              description: The surest first, or where it was dismissed, the largest gain.
+                            omittedProcesses:
+                              type: integer
+                        description: Those of findings first.
+                      omittedSites:
+                        type: integer
+                    description: The detector's trace for each site that has grown, dismissed ones
+                      included.
                   next:
                     type: string
                     description: "Present when there are more: send it as `cursor`."
@@ -1380,6 +1698,12 @@ paths:
                           type: string
                     description: Stored blocks that could not be read, and whose profiles are
                       missing from this answer.
+                  setAside:
+                    type: array
+                    items:
+                      type: string
+                    description: The workloads left out, since judging them keeps killing the
+                      worker.
         4XX:
           description: The request was refused (RFC 9457).
           content:
@@ -1512,10 +1836,16 @@ paths:
                           - leak
                           - watching
                           - fixed
-                        description: Only `leak` alerts. `watching` is growth that may yet level off.
+                        description: "`watching` is growth that may yet level off."
+                      confidence:
+                        enum:
+                          - suspected
+                          - confirmed
+                        description: On every `leak`. A suspected one has only its shape, and sends no
+                          message of its own.
                       reason:
                         type: string
-                        description: Why the growth is called a leak, such as `limit-near`.
+                        description: The rule that confirmed the leak, such as `limit-near`.
                       callSite:
                         type: object
                         required:
@@ -1527,6 +1857,31 @@ paths:
                             type: string
                           line:
                             type: integer
+                      library:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                          version:
+                            type: string
+                        description: The dependency that the call site is in.
+                      callers:
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - function
+                          properties:
+                            function:
+                              type: string
+                            file:
+                              type: string
+                            line:
+                              type: integer
+                        description: Two or more callers of the call site that share the growth, largest
+                          first.
                       sampleType:
                         type: string
                         description: The one that shows the growth best, and the unit of `instances`.
@@ -1538,6 +1893,13 @@ paths:
                           objects:
                             type: number
                           goroutines:
+                            type: number
+                          externalBytes:
+                            type: number
+                            description: Node's Buffers, which `bytes` leaves out.
+                          timers:
+                            type: number
+                          sockets:
                             type: number
                         description: For one growing instance.
                       evidence:
@@ -1951,6 +2313,7 @@ paths:
                         kind:
                           enum:
                             - watching
+                            - suspected
                             - found
                             - near-oom
                             - fixed
@@ -2630,6 +2993,177 @@ paths:
                   detail:
                     type: string
                     description: The cause and the remedy.
+  /v1/kills:
+    get:
+      operationId: listKills
+      summary: OOM kills, newest first, with what grew before each
+      description: With no workload, those of all. Among more than 50, a workload is
+        listed once a worker has seen a kill in it.
+      parameters:
+        - schema:
+            type: string
+            minLength: 1
+          in: query
+          name: workload
+          required: false
+          description: The name of the service or deployment.
+        - schema:
+            type: string
+          in: query
+          name: from
+          required: false
+          description: Inclusive. By default, the first stored profile. RFC 3339, a Unix
+            time, or a form such as `now-6h`.
+        - schema:
+            type: string
+          in: query
+          name: to
+          required: false
+          description: Inclusive. By default, the last stored profile. RFC 3339, a Unix
+            time, or a form such as `now-6h`.
+        - schema:
+            type: integer
+            minimum: 1
+            maximum: 1000
+            default: 1000
+          in: query
+          name: limit
+          required: false
+        - schema:
+            type: string
+            pattern: ^[0-9]{1,9}$
+          in: query
+          name: cursor
+          required: false
+          description: The `next` of the page before.
+      responses:
+        "200":
+          description: Default Response
+          content:
+            application/json:
+              schema:
+                type: object
+                required:
+                  - kills
+                properties:
+                  kills:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                        - workload
+                        - instance
+                        - labels
+                        - time
+                        - sign
+                        - restarts
+                        - usedBytes
+                        - functions
+                      properties:
+                        workload:
+                          type: string
+                        instance:
+                          type: string
+                        labels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                        time:
+                          type: string
+                          format: date-time
+                          description: The process's last profile. It died before it could send the next.
+                        sign:
+                          enum:
+                            - reported
+                            - at-limit
+                            - loop
+                          description: "`reported` by the sender, seen `at-limit`, or one of a `loop` of
+                            restarts at one size."
+                        restarts:
+                          type: integer
+                          description: Over 1 when the instance restarted again before it sent another
+                            profile.
+                        usedBytes:
+                          type: number
+                          description: The resident size at the last profile, or an estimate of it.
+                        limitBytes:
+                          type: number
+                        functions:
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - function
+                              - growthBytes
+                            properties:
+                              function:
+                                type: string
+                              growthBytes:
+                                type: number
+                          description: Those that grew most from the first profile to the last, largest
+                            first. What comes and goes counts only when nothing
+                            else grew.
+                    description: Newest first.
+                  next:
+                    type: string
+                    description: The `cursor` of the next page, if there is one.
+                  damaged:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                        - key
+                        - cause
+                      properties:
+                        key:
+                          type: string
+                        cause:
+                          type: string
+                    description: Stored blocks that could not be read, and whose profiles are
+                      missing from this answer.
+        4XX:
+          description: The request was refused (RFC 9457).
+          content:
+            application/problem+json:
+              schema:
+                type: object
+                required:
+                  - type
+                  - title
+                  - status
+                  - detail
+                properties:
+                  type:
+                    type: string
+                  title:
+                    type: string
+                  status:
+                    type: integer
+                  detail:
+                    type: string
+                    description: The cause and the remedy.
+        5XX:
+          description: The service could not answer. With Retry-After, send the request
+            again.
+          content:
+            application/problem+json:
+              schema:
+                type: object
+                required:
+                  - type
+                  - title
+                  - status
+                  - detail
+                properties:
+                  type:
+                    type: string
+                  title:
+                    type: string
+                  status:
+                    type: integer
+                  detail:
+                    type: string
+                    description: The cause and the remedy.
   /v1/workloads:
     get:
       operationId: listWorkloads
@@ -2674,6 +3208,7 @@ paths:
                       type: object
                       required:
                         - name
+                        - notices
                         - sampleTypes
                         - instances
                         - activeInstances
@@ -2682,10 +3217,46 @@ paths:
                         - lastProfileAt
                         - secondsSinceLastProfile
                         - openFindings
-                        - notices
                       properties:
                         name:
                           type: string
+                        notices:
+                          type: array
+                          items:
+                            type: string
+                          description: What keeps the workload from being judged well, and the remedy.
+                        refusedUploads:
+                          type: object
+                          required:
+                            - count
+                            - lastAt
+                            - lastReason
+                          properties:
+                            count:
+                              type: integer
+                            lastAt:
+                              type: string
+                              format: date-time
+                            lastReason:
+                              type: string
+                          description: Those that were answered with an error. Absent after a week with
+                            none.
+                        rejectedUploads:
+                          type: object
+                          required:
+                            - count
+                            - lastAt
+                            - lastReason
+                          properties:
+                            count:
+                              type: integer
+                            lastAt:
+                              type: string
+                              format: date-time
+                            lastReason:
+                              type: string
+                          description: Those that were acknowledged and then found to be unreadable.
+                            Absent with none.
                         sampleTypes:
                           type: array
                           items:
@@ -2710,6 +3281,9 @@ paths:
                           format: date-time
                         secondsSinceLastProfile:
                           type: integer
+                        lastKillAt:
+                          type: string
+                          format: date-time
                         openFindings:
                           type: object
                           required:
@@ -2720,12 +3294,57 @@ paths:
                               type: integer
                             watching:
                               type: integer
+                    description: By name.
+                  workloadsWithoutProfiles:
+                    type: array
+                    items:
+                      type: object
+                      required:
+                        - name
+                        - notices
+                      properties:
+                        name:
+                          type: string
                         notices:
                           type: array
                           items:
                             type: string
                           description: What keeps the workload from being judged well, and the remedy.
-                    description: By name.
+                        refusedUploads:
+                          type: object
+                          required:
+                            - count
+                            - lastAt
+                            - lastReason
+                          properties:
+                            count:
+                              type: integer
+                            lastAt:
+                              type: string
+                              format: date-time
+                            lastReason:
+                              type: string
+                          description: Those that were answered with an error. Absent after a week with
+                            none.
+                        rejectedUploads:
+                          type: object
+                          required:
+                            - count
+                            - lastAt
+                            - lastReason
+                          properties:
+                            count:
+                              type: integer
+                            lastAt:
+                              type: string
+                              format: date-time
+                            lastReason:
+                              type: string
+                          description: Those that were acknowledged and then found to be unreadable.
+                            Absent with none.
+                    description: Those with failed or waiting uploads and no profile that can be
+                      read, by name, on the first page. The empty name stands
+                      for requests that named no workload. Absent with none.
                   nextOffset:
                     type: integer
                     description: Present when there is another page.
@@ -2896,7 +3515,8 @@ paths:
                     type: array
                     items:
                       type: string
-                    description: One for each damaged block, which the answer leaves out.
+                    description: One for each damaged block, which the answer leaves out, and one
+                      when light calls are merged.
         4XX:
           description: The request was refused (RFC 9457).
           content:
@@ -3064,7 +3684,8 @@ paths:
                     type: array
                     items:
                       type: string
-                    description: One for each damaged block, which the answer leaves out.
+                    description: One for each damaged block, which the answer leaves out, and one
+                      when light calls are merged.
         4XX:
           description: The request was refused (RFC 9457).
           content:
@@ -3237,7 +3858,8 @@ paths:
                     type: array
                     items:
                       type: string
-                    description: One for each damaged block, which the answer leaves out.
+                    description: One for each damaged block, which the answer leaves out, and one
+                      when light calls are merged.
         4XX:
           description: The request was refused (RFC 9457).
           content:
@@ -3518,7 +4140,8 @@ paths:
                     type: array
                     items:
                       type: string
-                    description: One for each damaged block, which the answer leaves out.
+                    description: One for each damaged block, which the answer leaves out, and one
+                      when light calls are merged.
         4XX:
           description: The request was refused (RFC 9457).
           content:
@@ -3618,7 +4241,7 @@ paths:
       responses:
         "200":
           description: A gzipped pprof. A `Tidemark-Warning` header names any damaged
-            block that it leaves out.
+            block that it leaves out, and says when light calls are merged.
           content:
             application/octet-stream:
               schema:
@@ -3889,7 +4512,8 @@ paths:
                     type: array
                     items:
                       type: string
-                    description: One for each damaged block, which the answer leaves out.
+                    description: One for each damaged block, which the answer leaves out, and one
+                      when light calls are merged.
         4XX:
           description: The request was refused (RFC 9457).
           content:
@@ -4038,7 +4662,8 @@ paths:
                     type: array
                     items:
                       type: string
-                    description: One for each damaged block, which the answer leaves out.
+                    description: One for each damaged block, which the answer leaves out, and one
+                      when light calls are merged.
         4XX:
           description: The request was refused (RFC 9457).
           content:

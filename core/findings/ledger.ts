@@ -33,6 +33,8 @@ export interface Ledger {
   /** The sizes at which warm-ups have ended. */
   warmUps: KnownSize[];
   mutes: Mute[];
+  /** The latest that ended by the clock, which may have been wrong. */
+  endedMutes?: Mute[];
   /** The latest loops of kills, oldest first. */
   loops?: Loop[];
   /** For processes that send no limit of their own. */
@@ -44,6 +46,7 @@ export interface Ledger {
 }
 
 const EVENTS_KEPT = 50;
+const ENDED_MUTES_KEPT = 100;
 const FIXED_LISTED_MS = 30 * DAY_MS;
 
 export const isOpen = ({ state }: Finding): boolean => state === 'leak' || state === 'watching';
@@ -107,6 +110,18 @@ export function withMute<Kept extends Ledger>(ledger: Kept, id: string | undefin
   return {
     ...ledger,
     mutes: mute ? [...others, mute] : others,
+    endedMutes: ledger.endedMutes?.filter(({ finding }) => finding !== id),
     findings: ledger.findings.map((finding) => (isCovered(finding) ? withEvent(finding, kind, text, nowMs) : finding)),
   };
+}
+
+/** Ends the mutes whose time is up, and brings back those that a clock which ran ahead has ended. */
+export function withMutesAt<Kept extends Ledger>(ledger: Kept, nowMs: number): Kept {
+  const isOver = ({ until }: Mute): boolean => Date.parse(until) <= nowMs;
+  const early = (ledger.endedMutes ?? []).filter((mute) => !isOver(mute));
+  const restored = early.reduce((kept, mute) => withMute(kept, mute.finding, nowMs, mute), ledger);
+  return restored.mutes.filter(isOver).reduce((kept, mute) => {
+    const ended = withMute(kept, mute.finding, nowMs);
+    return { ...ended, endedMutes: [mute, ...(ended.endedMutes ?? [])].slice(0, ENDED_MUTES_KEPT) };
+  }, restored);
 }

@@ -23,7 +23,7 @@ import {
   type Ledger,
   lastEvent,
   withEvent,
-  withMute,
+  withMutesAt,
 } from './ledger.ts';
 import { withKills } from './loops.ts';
 import { isAbsorbed, pair } from './pairing.ts';
@@ -45,9 +45,7 @@ export interface Occasion {
 export function advance<Kept extends Ledger>(before: Kept, occasion: Occasion): Kept {
   const { examination, nowMs, isPartial } = occasion;
   const { observed } = examination;
-  const ledger = before.mutes
-    .filter(({ until }) => Date.parse(until) <= nowMs)
-    .reduce((kept, { finding }) => withMute(kept, finding, nowMs), before);
+  const ledger = withMutesAt(before, nowMs);
   const learnt: KnownSize[] = [];
   // What half a backfill showed leaves no trace: it is found anew if the whole bears it out.
   const findings = ledger.findings.filter(({ isTentative }) => !isTentative);

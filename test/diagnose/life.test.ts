@@ -175,3 +175,15 @@ test('two independent leaks are two findings, and deleting the workload forgets 
   await service.wait(0);
   expect(service.titles()).toHaveLength(4);
 });
+
+test('a mute that a clock far ahead has ended holds again once the clock is right', async () => {
+  const service = await stage();
+  const uploads = service.process({ to: 130, heap: leaking() });
+  await service.play(uploads, 120);
+  await service.change('PUT', '/v1/mute?workload=orders', { reason: 'known', until: 'now+7d' });
+  await service.wait(30 * DAY_MS);
+  expect((await listed(service))[0].mute).toBeUndefined();
+  await service.wait(-30 * DAY_MS);
+  await service.play(uploads, 130);
+  expect(await listed(service)).toMatchObject([{ mute: { reason: 'known' } }]);
+});
