@@ -144,7 +144,7 @@ describe('upload and check', async () => {
     const folder = folderOf(files, { 'pod/a.txt': NOW_MS - HOUR_MS, 'pod/b.txt': NOW_MS });
     for (const path of [folder, join(folder, 'pod')]) {
       const { code, stderr } = await client(['upload', path, '--workload', 'dumps']);
-      expect([code, stderr]).toEqual([2, expect.stringMatching(/Refused .*cut.txt: The dump is cut/)]);
+      expect([code, stderr]).toEqual([2, expect.stringMatching(/Refused .*cut.txt: The file is an excerpt/)]);
     }
     expect((await client(['check', '--workload', 'dumps'])).code).toBe(2);
     const selector = { workload: 'dumps', sampleType: 'goroutine', from: 'now-1d', to: 'now', step: 'raw' };
