@@ -62,7 +62,7 @@ export const RENDERINGS: Record<string, (content: Content) => string> = {
     rows
       .map(({ frames }, row) => {
         const calls = frames.map((frame) => `${frame.function}()\n\t${frame.file}:${frame.line} +0x1d\n`).join('');
-        return `goroutine ${row + 2} [select]:\n${calls}created by main.main in goroutine 1\n\tmain.go:9 +0x1d\n`;
+        return `goroutine ${row + 1} [select]:\n${calls}created by main.main in goroutine 1\n\tmain.go:9 +0x1d\n`;
       })
       .join('\n'),
   'V8 .heapprofile': (content) => {

@@ -18,7 +18,7 @@ const SHOWN_FRAMES = 6;
 
 /** A class of a histogram, or a line of tracemalloc's, has nothing to show below its name. */
 const isBare = ({ stack, site, waiting }: Group): boolean =>
-  stack.calls.length === 1 && !waiting && (!site.file || site.function.includes(site.file));
+  stack.calls.length === 1 && !waiting && (!site.line || site.function.endsWith(`:${site.line}`));
 
 export function groupLines(amount: string, group: Group, aside = ''): string {
   const { site, stack, waiting } = group;

@@ -42,6 +42,8 @@ describe('an excerpt', () => {
     ['goroutines with some left out', dumpOf(3).replace('goroutine 3', '[...]\ngoroutine 3'), '4', /left out/],
     ['goroutines in paragraphs', dumpOf(3).replace(/(?<=.)\n\t?(?=.)/g, ' '), '4', /Markdown.*3 in main.publish/],
     ['methods that lost their stars', dumpOf(3).replaceAll('.publish', '.(Hub).send'), '4', /3 in main.\(\*Hub\).send/],
+    ['functions that lost their arguments', dumpOf(3).replace(/\(\w*\)/g, ''), '4', /3 in main.publish/],
+    ['a group with its addresses left out', '7 @ ...\n#\t0x10\tmain.wait+0x1\tmain.go:3\n', '7', /7 in main.wait/],
     ['a SIGQUIT dump with no end', paragraphs(sigquit, 0, -1), '24', /registers/],
     ['a JSON field that was cut', JSON.stringify({ msg: dumpOf(3) }).slice(0, -2), '4', /within a record/],
   ])('of %s shows what it has', (_name, file, extent, message) => {
@@ -166,6 +168,13 @@ test.each([
   ['\x7fELF\x02\x01\x01\0', /core dump/],
 ])('a file that is no profile is named, with what to collect (%#)', (file, message) => {
   expect(refusalOf(file)).toMatchObject({ kind: 'unknown-format', message: expect.stringMatching(message) });
+});
+
+test('analyze lists the classes of a histogram one to a line', async () => {
+  const histogram =
+    ' num  #instances  #bytes  class name\n----\n 1:  30  3072  [B\n 2:  8  1024  shop.Cart\nTotal  38  4096\n';
+  const { stdout } = await tidemark(['analyze', folderOf({ histogram })]);
+  expect(stdout).toContain('  3 KiB in byte[] (75%, 30 objects)\n  1 KiB in shop.Cart (25%, 8 objects)\n');
 });
 
 test('analyze names a CPU profile, and what to collect for its runtime', async () => {

@@ -137,6 +137,12 @@ const DUMPS = {
     const values = recordsOf(text, (line, index) => [[`${1772323199000 + index}000000`, line]]).reverse();
     return JSON.stringify({ data: { result: [{ stream: { app: 'web' }, values }] } });
   },
+  'a log viewer, newest first': (text) =>
+    recordsOf(text, (line, index) => `${stamp(index)} ${line}\n`)
+      .reverse()
+      .join(''),
+  'HTML line breaks': (text) => text.replaceAll('\n', '<br>'),
+  'a last log line that begins with dots': (text) => `${text}... shutting down\n`,
   'go test -json': (text) => asLines(recordsOf(text, (line) => ({ Action: 'output', Output: `    ${line}\n` }))),
   'escapes and no quotes': (text) => JSON.stringify(text.replaceAll('"', '')).slice(1, -1),
   'one line of syslog': (text) =>

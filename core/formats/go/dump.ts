@@ -9,6 +9,8 @@ import { isRunOn, withLineBreaks, withoutMarkup, withStars } from './markdown.ts
 
 /** The line after a header, when nothing stands before it. */
 const BARE_LINE = /^(\d+ @|\d+: \d+ \[|#\s|[^\s(]+\()/;
+/** The end of the line that belongs right under a header. */
+const UNDER_HEADER = /[\w\]]\([\dxa-f{}?,._ ]{0,400}\)$|[\d\]] @ 0x/;
 const LONGEST_PREFIX = 512;
 /** A longer line is none of a dump's, so it is not worth cleaning. */
 const LONGEST_LINE = 256 * 1024;
@@ -34,11 +36,14 @@ interface Start {
   prefix?: RegExp;
   /** A logger that is given a whole dump puts its prefix on the first line alone. */
   isEachLinePrefixed: boolean;
+  /** Log viewers list the newest line first. */
+  isUpsideDown: boolean;
 }
 
 function startOf(text: string, indexIn: (line: string) => number): Start | undefined {
   const lines = new Lines(text);
-  for (let raw = lines.nextWhole(); raw !== undefined; raw = lines.nextWhole()) {
+  let above = '';
+  for (let raw = lines.nextWhole(); raw !== undefined; above = raw, raw = lines.nextWhole()) {
     if (!SIGN_OF_DUMP.test(raw)) continue;
     const line = cleaned(raw);
     const at = indexIn(line);
@@ -47,16 +52,23 @@ function startOf(text: string, indexIn: (line: string) => number): Start | undef
     const prefix = before.trim() === '' ? undefined : prefixPattern(before);
     const second = lines.next() || lines.next() || '';
     const isEachLinePrefixed = prefix !== undefined && (prefix.test(second) || !BARE_LINE.test(second));
-    return { line: line.slice(at).trim(), loggedMs: timeInText(before), prefix, isEachLinePrefixed };
+    const isUpsideDown = indexIn === headerStart && UNDER_HEADER.test(above.trimEnd()) && !UNDER_HEADER.test(second);
+    return { line: line.slice(at).trim(), loggedMs: timeInText(before), prefix, isEachLinePrefixed, isUpsideDown };
   }
   return undefined;
 }
 
 const firstStartOf = (text: string): Start | undefined => startOf(text, headerStart) ?? startOf(text, recordStart);
 
-/** Line breaks as syslog writes them, or as they stand in a field that was copied without its quotes. */
+function turnedRound(text: string): string {
+  const [lines, all] = [new Lines(text), [] as string[]];
+  for (let line = lines.nextWhole(); line !== undefined; line = lines.nextWhole()) all.push(line);
+  return `${all.reverse().join('\n')}\n`;
+}
+
+/** Line breaks as syslog or HTML writes them, or as they stand in a field that was copied without its quotes. */
 function withEscapedBreaks(text: string): Messages | undefined {
-  const broken = text.replace(/\\n|#012/g, '\n');
+  const broken = text.replace(/\\n|#012|<br ?\/?>/g, '\n');
   return broken === text ? undefined : { text: broken.replaceAll('\\t', '\t'), isCut: false };
 }
 
@@ -82,7 +94,12 @@ export class Dump {
   static find(file: string): Dump | undefined {
     let log: Messages = { text: file, isCut: false };
     for (let depth = 0; depth <= MOST_WRAPPINGS && SIGN_OF_DUMP.test(log.text); depth++) {
-      const start = firstStartOf(log.text);
+      let start = firstStartOf(log.text);
+      if (start?.isUpsideDown) {
+        const text = turnedRound(log.text);
+        const upright = firstStartOf(text);
+        if (upright?.isUpsideDown === false) [log, start] = [{ ...log, text }, upright];
+      }
       if (start && !isRunOn(start.line)) return new Dump(log.text, start, log);
       const inner = (start ? undefined : messagesOf(log.text)) ?? withEscapedBreaks(log.text);
       if (!inner) return Dump.rebroken(log);

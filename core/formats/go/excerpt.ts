@@ -29,8 +29,9 @@ export class Excerpt extends Refusal {
   ) {
     const { type, groups } = overview;
     const told = groups.slice(0, TOLD_GROUPS).map((group) => `${amountOf(type, group.value)} in ${headlineOf(group)}`);
+    const noun = extent === '1' ? ' goroutine' : ' goroutines';
     const sentences = [
-      `The file is an excerpt of a dump (${extent}${type === 'inuse_space' ? '' : ' goroutines'}): ${flaw}.`,
+      `The file is an excerpt of a dump (${extent}${type === 'inuse_space' ? '' : noun}): ${flaw}.`,
       `It shows ${told.join('; ')}.`,
       rateOf(groups[0], true),
       causeOf(overview),

@@ -1,9 +1,9 @@
 // A dump that was pasted into an issue or a chat with no fence around it, and copied from there.
 
 const ESCAPED_MARK = /\\([#*_[\]()<>+.!-])/g;
-const MARKUP = /<br ?\/?>|<\/?(?:p|pre|code|details)>|\*\*|`/g;
+const MARKUP = /<br ?\/?>(?=\r?$)|<\/?(?:p|pre|code|details)>|\*\*|`/g;
 /** Go writes `(*T)` for a pointer receiver and never `(T)`. Markdown takes two stars for emphasis. */
-const LOST_STAR = /\.\((?=\w{1,200}(?:\[\.\.\.\])?\)\.)/g;
+const LOST_STAR = /\.\(_?(?=\w{1,200}(?:\[\.\.\.\])?\)\.)/g;
 /** Of a goroutine that was run into one paragraph: the spaces that were line breaks. */
 const LOST_BREAK =
   /(?<=\]:|[\d.?}(]\)|:\d{1,9}|\+0x[\da-f]{1,8}) (?!\+0x|fp=)|(?<=created by \S{1,300}(?: in goroutine \d{1,20})?) (?!in goroutine)/g;

@@ -26,7 +26,9 @@ const SOURCE_FILE = /(\.[a-z]\w{0,9}|>|\?)$/i;
 const WRAPPER = /^runtime\.goexit$|\.(gowrap|deferwrap)\d+$/;
 const CRASH = /^(SIG[A-Z]+: |panic: |fatal error: )/;
 /** What people write where they leave something out. Go's own marks say "frames elided". */
-const OMISSION = /^[[(<]?(\.{3}|…|snip\b|truncated[\])>])(?!.{0,30}frames elided)/i;
+const OMISSION = /^[[(<]?(\.{3,99}|…)[\])>]?$|^[[(<.…].{0,40}\b(snip|truncated|omitted|more|similar)\b/i;
+/** A function's line, where someone has taken the arguments off. */
+const BARE_NAME = /^[\w./%*()-]{3,300}$/;
 const REGISTER = /^(rip|eip|pc)\s+0x/;
 /** Where a goroutine that shows no creator begins: the main one, the runtime's own, or a call from C. */
 const ENTRY_POINT = /^(main\.main$|runtime\.)|\.init(\.\d+)?$/;
@@ -78,8 +80,9 @@ class TracebackReader {
   private call: { name: string; isCreator: boolean } | undefined;
   /** Set within frames that are no goroutine's own: the runtime's stack, or an ancestor's. */
   private isAside = false;
+  private previousLine = '';
   private followsLooseFrame = false;
-  private hasRemarks = false;
+  private lastRemark = '';
   /** A whole dump has the main goroutine, and as a rule the one that wrote it. */
   private hasMainOrRunning = false;
   private readonly isTestReport: boolean;
@@ -103,6 +106,7 @@ class TracebackReader {
       if (line !== '') this.readLine(line);
       else if (this.current && this.current.frames.length > 0) this.current.isWhole = true;
       last = line;
+      this.previousLine = line || this.previousLine;
     }
     if (this.signal === 'dumping') dump.note('it ends before the registers that close a SIGQUIT dump');
     const endsWithinHeader = CUT_HEADER.test(last) || (last !== '' && 'goroutine'.startsWith(last));
@@ -110,7 +114,7 @@ class TracebackReader {
     if (dump.isLogCut && this.signal !== 'done') dump.note('the log ends within a record');
     if (!this.hasMainOrRunning && !this.isTestReport) dump.note('it has neither the main goroutine nor a running one');
     this.finishGoroutine();
-    if (this.traces && this.traces.length > 1 && this.hasRemarks) {
+    if (this.traces && this.traces.length > 1 && this.lastRemark) {
       const cause = 'The file is a log with stack traces in it, and no dump of all goroutines.';
       throw new Refusal('unknown-format', `${cause} Fetch /debug/pprof/goroutine, or send the process SIGQUIT.`);
     }
@@ -171,13 +175,17 @@ class TracebackReader {
 
   /** `app/main.go:63 +0x1e fp=0xc0 …`, of which an inlined call has only the first word. */
   private readPosition(text: string): boolean {
-    const { call, current } = this;
     const offsetAt = text.indexOf(' +0x');
     const end = offsetAt >= 0 ? offsetAt : text.indexOf(' fp=0x');
     const place = end >= 0 ? text.slice(0, end) : text;
     const colon = place.lastIndexOf(':');
     const [file, line] = [place.slice(0, colon), Number(place.slice(colon + 1) || Number.NaN)];
     if (colon < 0 || !Number.isInteger(line) || !SOURCE_FILE.test(file.slice(-12))) return false;
+    if (!this.call && offsetAt >= 0 && this.previousLine === this.lastRemark && BARE_NAME.test(this.lastRemark)) {
+      this.beginCall(this.lastRemark, false);
+      if (this.call) this.noteBrokenLine();
+    }
+    const { call, current } = this;
     if (!call || !current) {
       if (offsetAt < 0 || this.isAside) return true;
       if (current) this.noteBrokenLine();
@@ -202,7 +210,7 @@ class TracebackReader {
   /** Anything else is the program's own logging, which goes on around and within a dump. */
   private readRemark(line: string): void {
     this.followsLooseFrame = false;
-    this.hasRemarks = true;
+    this.lastRemark = line;
     if (line === 'runtime stack:' || line.startsWith('[originating from goroutine ')) this.isAside = true;
     else if (this.current && OMISSION.test(line)) this.dump.note(`lines are left out at line ${this.dump.lineNumber}`);
     else if (this.current && line.endsWith('stack unavailable')) this.current.isWhole = true;
