@@ -49,6 +49,7 @@ const GAUGES = new Set([
   'goroutineleak',
   'threadcreate',
   'live',
+  'held_space',
 ]);
 
 /** Go's endpoints count these from the start of the process, unless asked for `?seconds=N`. */
