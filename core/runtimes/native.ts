@@ -18,13 +18,12 @@ const ALLOCATOR =
 const ALLOCATOR_SOURCE =
   /^jemalloc$|\/((tikv-)?jemalloc[^/]{0,60}|gperftools[^/]{0,20}|tcmalloc|mimalloc)\/(src|include|out|internal)\//;
 const STANDARD_NAME =
-  /^(std|core|alloc|hashbrown|__gnu_cxx|__cxxabiv1)::|^_ZN?K?St|^(_start|start_thread|_{0,2}clone3?|call_init|_{0,2}strn?dup|(__libc_|__GI_|_dl_|_IO_)\w+)$/;
+  /^(\w{1,8} as )?(std|core|alloc|str|hashbrown|__gnu_cxx|__cxxabiv1)::|^_ZN?K?St|^(_start|start_thread|_{0,2}clone3?|call_init|_{0,2}strn?dup|(__libc_|__GI_|_dl_|_IO_)\w+)$/;
 const STANDARD_FILE =
   /\/include\/c\+\+\/|^\/rustc\/|^\/rust\/deps\/|\/rustlib\/|^library\/(std|core|alloc)\/|(^|\/)(libc|libm|libdl|libpthread|libstdc\+\+|libc\+\+(abi)?|ld-linux[\w-]{0,12}|ld-musl[\w-]{0,12})(-[\d.]{1,8})?\.so/;
 const CRATE = /\/registry\/src\/[^/]{1,80}\/([\w-]{1,64})-(\d{1,9}\.\d{1,9}\.\d{1,9})/;
 const SHARED_LIBRARY = /(?:^|\/)([\w+-]{1,64})(?:\.[\d.]{1,12})?\.so\b/;
 const THIRD_PARTY = /(?:^\/usr\/(?:local\/)?include|(?:^|\/)(?:third_party|vendor|external|deps|_deps))\/([^/]{1,64})/;
-const CONTAINER_FRAME = /::(push(_back|_front)?|(try_)?emplace\w{0,8}|insert|operator\[\])$/;
 const GENERATED_FILE = /\.pb(-c)?\.(c|cc|h)$|\/build\/[^/]{1,80}\/out\/\w{1,80}\.rs$/;
 
 /** Without template arguments, parameters and return type, which differ between compilers, tools and builds. */
@@ -74,7 +73,6 @@ function describe({ function: sentName, file: sentFile }: Frame): FunctionFacts 
     isGenerated: GENERATED_FILE.test(file),
     isEntry: /^(\w+::)?main$/.test(name),
     isHelper: origin === 'standard',
-    addsToContainer: origin === 'standard' && CONTAINER_FRAME.test(name),
   };
 }
 
