@@ -10,6 +10,7 @@ export const ALLOCATOR_FILE = /(^|\/)lib(jemalloc|tcmalloc\w{0,24}|unwind[\w-]{0
 export const BUILT_IN_JEMALLOC = 'jemalloc';
 
 const SOURCE_FILE = /\.(c|cc|cpp|cxx|h|hh|hpp|tcc|rs|S)$|\/include\/c\+\+\//;
+const NATIVE_NAME = /\w::[\w<~]|<[\da-f]{8,16}>$|\[inline\]$/;
 /** jeprof adds a function's address, or says that it was inlined. Compilers number their copies of a function. */
 const SUFFIXES =
   /<[\da-f]{8,16}>$|\[inline\]$|@@?[A-Z]{1,12}_[\d.]{1,12}|::h[\da-f]{16}| \[clone [^\]]{1,40}\]|\.(isra|constprop|part|llvm|lto_priv)\.\d{1,24}|\.cold\b/g;
@@ -79,8 +80,7 @@ function describe({ function: sentName, file: sentFile }: Frame): FunctionFacts 
 function recognises({ function: name, file }: Frame): boolean {
   // A function with no debug information has its address for a file.
   if (file) return SOURCE_FILE.test(file) || isAddress(name) || isAddress(file);
-  const bare = name.replace(SUFFIXES, '');
-  return isAddress(name) || bare !== name || /\w::[\w<~]/.test(name) || originOf(bareName(name), '') !== 'own';
+  return isAddress(name) || NATIVE_NAME.test(name) || originOf(bareName(name), '') !== 'own';
 }
 
 const PATTERNS: Pattern[] = [
