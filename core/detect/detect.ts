@@ -2,7 +2,7 @@
 import { groupBy } from '../collections.ts';
 import type { History, ProcessHistory } from '../history/history.ts';
 import { versionOf } from '../history/running.ts';
-import { bestOf, sumOf } from '../statistics.ts';
+import { bestOf, mostOf, sumOf } from '../statistics.ts';
 import { describeGrowth, growingProcessOf } from './describe.ts';
 import { type Evidence, evidenceOf, roomShareOf } from './evidence.ts';
 import { witnessesAmong } from './fixes.ts';
@@ -138,7 +138,8 @@ function fixesOf(leaking: readonly Judged[][], fleet: Fleet): ProcessHistory[] {
   const versions = new Set(trends.map(({ process }) => versionOf(process)));
   if ([...fleet.running].some((process) => versions.has(versionOf(process)))) return [];
   const { site, trend } = bestOf(leaking.flat(), (judged) => strengthOf(judged.trend));
-  const followsAnother = trends.some(({ process }) => trends.some((earlier) => earlier.process.toMs < process.fromMs));
+  const lastStartMs = mostOf(trends, ({ process }) => process.fromMs);
+  const followsAnother = trends.some(({ process }) => process.toMs < lastStartMs);
   const latencyMs = followsAnother ? Math.min(...trends.map(({ process, fromMs }) => fromMs - process.fromMs)) : 0;
   const running = [...fleet.running].flatMap((process) => fleet.trendsOf(site).get(process) ?? []);
   return witnessesAmong(running, { ...trend, latencyMs });

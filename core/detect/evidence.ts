@@ -33,6 +33,7 @@ export interface Evidence {
   isNovel: boolean;
   /** What all the sites of its bug have taken of the process's room. Set once the bug is known. */
   roomShare?: number;
+  /** Counted up to `MOST_SIBLINGS`. */
   flatPeers(): number;
 }
 
@@ -152,7 +153,9 @@ function flatPeersOf(site: Site, trend: Trend, fleet: Fleet): number {
     peer.process.toMs >= untilMs - POLICY.waitMs &&
     loadRatioOf(peer.process, process, fromMs, fromMs, untilMs) >= POLICY.sameLoadShare;
   const isFlat = (peer: Trend): boolean => peer.peak < POLICY.flatShare * level && stayedFlat(peer, perMs) === true;
-  return fleet.largestSettled(site).filter((peer) => isFlat(peer) && isAlike(peer)).length;
+  let count = 0;
+  for (const peer of fleet.largestSettled(site)) if (isFlat(peer) && isAlike(peer) && ++count === MOST_SIBLINGS) break;
+  return count;
 }
 
 /** What some growing sites of one process have taken, as a share of that and of what is still free. */

@@ -5,7 +5,7 @@ import type { LanguageRuntime } from '../runtimes/language-runtime.ts';
 import { mostOf } from '../statistics.ts';
 import type { DetectOptions } from './growth.ts';
 import { type Kill, killsOf } from './kills.ts';
-import { footprintOf, limitBytesOf, underLimit } from './memory.ts';
+import { footprintOf, underLimit } from './memory.ts';
 import { despiked, indexAt } from './series.ts';
 import { relatedTo, rowsOf, type Site, sitesOf } from './sites.ts';
 import { judgedTypesOf, type Table, type TableReader, tableReader } from './table.ts';
@@ -25,7 +25,6 @@ interface ProcessMemo {
 
 /** Sites come and go as other processes warm up, so a process keeps its trends of more than are asked for now. */
 const MOST_TRENDS = 64;
-const MOST_PRECEDENTS = 64;
 
 /** By `fleetKey`. */
 export function fleetsOf(history: History, options: DetectOptions): Map<string, Fleet> {
@@ -45,7 +44,6 @@ export class Fleet {
   private readonly trends = new Map<Site, Map<ProcessHistory, Trend>>();
   private readonly settled = new Map<Site, Trend[]>();
   private readonly losers = new Map<Site, Trend[]>();
-  private killsByLimit?: Map<number | undefined, Kill[]>;
   private survived?: number;
 
   constructor(
@@ -126,12 +124,6 @@ export class Fleet {
     );
   }
 
-  /** The kills of processes with this limit, which tell at what size the next will come. */
-  killsUnder(limitBytes: number | undefined): Kill[] {
-    this.killsByLimit ??= groupBy(this.kills.values(), ({ process }) => limitBytesOf(process, this.memoryLimitBytes));
-    return (this.killsByLimit.get(limitBytes) ?? []).slice(-MOST_PRECEDENTS);
-  }
-
   rememberedSize({ identity, type }: Site): number {
     return this.options.rememberedSizeOf?.(this.key, identity, type) ?? 0;
   }
@@ -142,8 +134,7 @@ export class Fleet {
       footprintOf(one, this.runtimeOf(one), ({ timesMs, values }) =>
         mostOf(despiked(values).subarray(0, indexAt(timesMs, untilMs) + 1), Number),
       );
-    const ended = this.processes.filter((one) => !this.running.has(one));
-    this.survived ??= mostOf(ended, (one) => peakOf(one, one.toMs));
+    this.survived ??= mostOf(this.processes, (one) => (this.running.has(one) ? 0 : peakOf(one, one.toMs)));
     return Math.max(this.running.has(process) ? this.survived : 0, peakOf(process, fromMs));
   }
 

@@ -29,7 +29,7 @@ export function diagnose(
   growers: readonly GrowingProcess[],
   claimed: Set<Stack>,
 ): Omit<Diagnosis, 'id' | 'workload'> {
-  const { growth, fleet } = subject;
+  const { growth } = subject;
   const { verdict, callSite, leadingType, stacks, processes, fixedIn } = growth;
   const { process } = subject.exemplar;
   // Most growth that is watched is a warm-up, for which a cause would be a guess, and is not worth the work.
@@ -66,7 +66,7 @@ export function diagnose(
     since: sinceOf(subject),
     lastSeen: rfc3339(mostOf(processes, (grower) => grower.process.toMs)),
     observedHours: mostOf(processes, growingMsOf) / HOUR_MS,
-    restartsAtLimit: processes.filter((grower) => fleet.kills.has(grower.process)).length,
+    restartsAtLimit: subject.kills.length,
     ...rhythm,
     typicalObjectBytes: objectBytes,
     cpu: isLeak ? cpuOf(subject) : undefined,

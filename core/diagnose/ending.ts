@@ -27,5 +27,6 @@ export function endingOf({ callSite, sampleType, instances, observedHours }: Dia
   const perMs = meanOf(instances.map(({ growthPerHour }) => growthPerHour)) / HOUR_MS;
   // The leak may have begun late, so a witness must have run for as long as it was seen to grow.
   const witnesses = witnessesAmong(trends, { perMs, longestPauseMs: 0, latencyMs: (observedHours * HOUR_MS) / 2 });
-  return { witnesses, size: mostOf(trends, ({ process, peak }) => (witnesses.includes(process) ? peak : 0)) };
+  const level = new Set(witnesses);
+  return { witnesses, size: mostOf(trends, ({ process, peak }) => (level.has(process) ? peak : 0)) };
 }

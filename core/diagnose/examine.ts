@@ -70,11 +70,7 @@ export function examine(workload: string, history: History, options: JudgeOption
     ids.add(id);
     // What is only watched is mostly a warm-up, which must not hasten the forecast of a leak.
     const counted = bugs.filter((bug) => bug.growth.verdict === 'leak' || bug.growth.verdict === verdict);
-    const timeLeft = timeLeftOf(
-      fleet,
-      outlook,
-      counted.map((bug) => bug.outlook),
-    );
+    const timeLeft = timeLeftOf({ subject, outlook }, counted);
     const staleSince = staleSinceOf(fleet.processes, nowMs);
     return {
       diagnosis: { id, workload, ...diagnose(subject, growers, claimed), timeLeft, staleSince },

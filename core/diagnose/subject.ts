@@ -1,5 +1,8 @@
 import type { Fleet } from '../detect/fleet.ts';
 import type { GrowingProcess, Growth, Rates } from '../detect/growth.ts';
+import type { Kill } from '../detect/kills.ts';
+import { limitBytesOf } from '../detect/memory.ts';
+import { POLICY } from '../detect/policy.ts';
 import { type Curve, floorOf, indexAt } from '../detect/series.ts';
 import { isTasks, type JudgedType } from '../detect/table.ts';
 import { stayedFlat } from '../detect/trend.ts';
@@ -23,6 +26,8 @@ export class Subject {
   readonly versions: Set<string | undefined>;
   /** Those that grow. */
   readonly stacks: StackSet;
+  /** Those of its processes, but for a kill that came with room to spare and is not blamed on it, as in a burst. */
+  readonly kills: Kill[];
   private bytesPerHour?: number;
 
   constructor(
@@ -34,6 +39,13 @@ export class Subject {
     this.exemplar = bestOf(processes, (grower) => (grower.rates[leadingType] ? growingMsOf(grower) : -1));
     this.versions = new Set(processes.map(({ process }) => versionOf(process)));
     this.stacks = new StackSet(stacks.map(({ stack }) => stack));
+    this.kills = processes.flatMap(({ process, judged }) => {
+      const kill = fleet.kills.get(process);
+      if (!kill) return [];
+      const fullBytes = POLICY.fatalShare * (limitBytesOf(process, fleet.memoryLimitBytes) ?? 0);
+      const isFull = kill.sign !== 'reported' || kill.usedBytes >= fullBytes;
+      return isFull || judged.some(({ rule }) => rule === 'killed') ? kill : [];
+    });
   }
 
   /** A young process has not yet shown all the parts of the leak. */

@@ -1,5 +1,5 @@
 // When the next OOM kill is due. A process has one time left, from all that grows in it.
-import type { Fleet } from '../detect/fleet.ts';
+import { groupBy } from '../collections.ts';
 import type { GrowingProcess, Rates } from '../detect/growth.ts';
 import type { Kill } from '../detect/kills.ts';
 import { bytesOf, limitBytesOf, usedBytesOf } from '../detect/memory.ts';
@@ -15,9 +15,15 @@ import type { Subject } from './subject.ts';
 
 /** Nothing runs this long without a deploy. */
 const HORIZON_MS = 90 * DAY_MS;
+const MOST_PRECEDENTS = 64;
 
 /** The rates of one bug in each running process that has it. */
-export type Outlook = Map<ProcessHistory, Rates>;
+type Outlook = Map<ProcessHistory, Rates>;
+
+interface Bug {
+  subject: Subject;
+  outlook: Outlook;
+}
 
 export function outlookOf(subject: Subject, growers: readonly GrowingProcess[]): Outlook {
   const { fleet, versions, exemplar } = subject;
@@ -32,14 +38,22 @@ export function outlookOf(subject: Subject, growers: readonly GrowingProcess[]):
 }
 
 /** For the processes of `own`, under the growth of `all`, which includes it. */
-export function timeLeftOf(fleet: Fleet, own: Outlook, all: readonly Outlook[]): Diagnosis['timeLeft'] {
-  const forecasts = [...own.keys()].flatMap((process) => {
+export function timeLeftOf(own: Bug, all: readonly Bug[]): Diagnosis['timeLeft'] {
+  const { fleet } = own.subject;
+  const beside = all.filter(({ subject }) => subject.fleet === fleet);
+  const earlier = [...new Set(beside.flatMap(({ subject }) => subject.kills))];
+  // Only kills under the same limit tell at what size the next will come.
+  const killsByLimit = groupBy(
+    earlier.sort((a, b) => a.process.toMs - b.process.toMs),
+    ({ process }) => limitBytesOf(process, fleet.memoryLimitBytes),
+  );
+  const forecasts = [...own.outlook.keys()].flatMap((process) => {
     const runtime = fleet.runtimeOf(process);
-    const rates = all.flatMap((outlook) => Object.entries(outlook.get(process) ?? {}));
+    const rates = beside.flatMap(({ outlook }) => Object.entries(outlook.get(process) ?? {}));
     const perHour = (headroom: number): number =>
       sumOf(rates, ([type, rate = 0]) => bytesOf(type, rate, runtime, headroom));
     const limitBytes = limitBytesOf(process, fleet.memoryLimitBytes);
-    const kills = fleet.killsUnder(limitBytes);
+    const kills = (killsByLimit.get(limitBytes) ?? []).slice(-MOST_PRECEDENTS);
     const hours =
       kills.length > 0
         ? hoursToSize(process, runtime, perHour(runtime.headroom.usual), kills)

@@ -1,8 +1,10 @@
-// Each loop of kills is told to a route once: with news of a finding that is going there anyway, or else by itself.
+// Each loop of kills is told to a route once: with urgent news of a finding that is going there anyway, or else by itself.
 import { fleetKey } from '../detect/fleet.ts';
 import type { KillNews } from '../diagnose/words/kill.ts';
 import { type Ledger, muteOf } from '../findings/ledger.ts';
 import type { Loop } from '../findings/loops.ts';
+import type { Kill } from '../model/kill.ts';
+import type { Diagnosis } from '../model/regression.ts';
 import { DAY_MS, rfc3339 } from '../time.ts';
 import type { FindingNotice, Notice } from './notices.ts';
 import type { Audience } from './routing.ts';
@@ -31,7 +33,9 @@ export function tellKills<Kept extends Ledger>(
       );
       // A leak that is blamed speaks for all the kills beside it.
       const blamed = open.find(({ regression }) => regression.restartsAtLimit > 0);
-      const carrier = blamed ?? open.find((notice) => isNews && !notice.killed);
+      // In calmer news a kill would be missed, and would raise no alert.
+      const urgent = open.find(({ kind, isNearOom, killed }) => isNews && isNearOom && kind !== 'fixed' && !killed);
+      const carrier = blamed ?? urgent;
       if (carrier) carrier.killed = withEarlier(carrier.killed, killed);
       else if (isNews) alone.push({ route, kind: 'killed', isNearOom: true, killed });
       else continue;
@@ -47,13 +51,18 @@ export function tellKills<Kept extends Ledger>(
 const withEarlier = (later: KillNews | undefined, earlier: KillNews): KillNews =>
   later ? { ...later, count: later.count + earlier.count, since: [later.since, earlier.since].sort()[0] } : earlier;
 
+const isBlamedFor = ({ instance, functions }: Kill, { restartsAtLimit, instances, evidence }: Diagnosis): boolean =>
+  restartsAtLimit > 0 &&
+  (instances.some((one) => one.instance === instance) ||
+    evidence.some(({ stack }) => stack.some((frame) => functions.some((one) => one.function === frame.function))));
+
 /** Whoever has muted a leak does not want to hear of the kills that it is blamed for. */
-const isMuted = (ledger: Ledger, { fleet }: Loop, nowMs: number): boolean =>
+const isMuted = (ledger: Ledger, { fleet, latest }: Loop, nowMs: number): boolean =>
   muteOf(ledger, undefined, nowMs) !== undefined ||
   ledger.findings.some(
     ({ state, diagnosis }) =>
       state === 'leak' &&
-      diagnosis.restartsAtLimit > 0 &&
       fleetKey(diagnosis) === fleet &&
+      isBlamedFor(latest, diagnosis) &&
       muteOf(ledger, diagnosis.id, nowMs) !== undefined,
   );

@@ -131,3 +131,33 @@ test('a mute of the workload puts the message off', async () => {
   await service.wait(HOUR_MS);
   expect(service.titles()).toEqual(['orders was OOM-killed on pod-0']);
 });
+
+test('a kill far below the limit, which no leak is blamed for, does not forecast the next', async () => {
+  const service = await stage();
+  const facts = { memoryLimitBytes: 4096 * MIB, heap: leaking() };
+  await service.play(lives(service, [60, 70], facts), 129);
+  const [finding] = (await service.get('/v1/regressions')).regressions;
+  expect(finding).toMatchObject({ restartsAtLimit: 0, timeLeft: { basis: 'limit' } });
+  expect(Date.parse(finding.timeLeft.earliest) - service.now()).toBeGreaterThan(DAY_MS);
+});
+
+test('a kill raises its own alert beside news of a finding that is not urgent', async () => {
+  const alerts = await standIn();
+  const routes = [{ name: 'pager', channel: 'alertmanager', url: alerts.url, suspected: true }];
+  const service = await stage({ TIDEMARK_NOTIFY_ROUTES: JSON.stringify(routes) });
+  const killed = lives(service, [2, 2], { from: 67, instance: 'pod-1' });
+  await service.play([service.process({ to: 70, heap: leaking() }), killed], 70);
+  const names = alerts.messages.flatMap(({ json }) => json.map(({ labels }) => labels.alertname));
+  expect(new Set(names)).toEqual(new Set(['TidemarkLeak', 'TidemarkOomKill']));
+});
+
+test('a mute of a leak keeps quiet the kills that it is blamed for, and no others', async () => {
+  const service = await stage();
+  const other = lives(service, [2, 2], { from: 70, instance: 'pod-1' });
+  const leaky = [lives(service, [30, 30, 5], { heap: leaking(8) }), other];
+  await service.play(leaky, 31);
+  const [{ id }] = (await service.get('/v1/regressions')).regressions;
+  await service.change('PUT', `/v1/regressions/${id}/mute`, { reason: 'known', until: 'now+30d' });
+  await service.play(leaky, [64, 73]);
+  expect(service.titles()).toEqual(['orders is leaking memory on pod-0', 'orders was OOM-killed on pod-1']);
+});
