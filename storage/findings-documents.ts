@@ -4,11 +4,23 @@ import type { WorkloadRef } from '../core/workload.ts';
 import { type Change, Documents } from './documents.ts';
 import { blankFindings, type Findings } from './findings.ts';
 import type { ObjectStore } from './objects/object-store.ts';
-import { type Spares, setByPeople } from './spares.ts';
+import { type Spares, setByPeople, versionOf } from './spares.ts';
 
 export const FINDINGS = 'findings/';
 
-/** Keeps each workload's spare up to date, and goes back to it when the findings are lost or damaged. */
+interface RefusedCopy {
+  lineage?: string;
+  /** What the spare holds instead. */
+  kept: Findings;
+}
+
+/**
+ * Keeps each workload's spare up to date, and goes back to it when the findings are lost or damaged. A loss can leave
+ * two lineages with the same revisions:
+ * 1. A mute is written to the findings, and its copy to the spare stalls.
+ * 2. The findings are lost, and are replaced from the spare, without the mute.
+ * 3. Both are copied. The spare takes the first, and the other's change is made again on top of it.
+ */
 export class FindingsDocuments extends Documents<Findings> {
   constructor(
     store: ObjectStore,
@@ -18,22 +30,41 @@ export class FindingsDocuments extends Documents<Findings> {
     super(store, runtime, 'findings', FINDINGS, blankFindings);
   }
 
-  override async update(ref: WorkloadRef, change: Change<Findings>): Promise<Findings> {
+  override update(ref: WorkloadRef, change: Change<Findings>): Promise<Findings> {
+    return this.updateBoth(ref, change);
+  }
+
+  /** Each refusal takes another loss of the document, or a copy that was under way at one, so this ends. */
+  private async updateBoth(ref: WorkloadRef, change: Change<Findings>, refused?: RefusedCopy): Promise<Findings> {
     let mayBeSetByPeople = false;
-    const mending: Change<Findings> = (current, isReplacement) => {
+    const mending: Change<Findings> = (stored, isLost) => {
+      const isRefused = refused !== undefined && !isLost && stored.lineage === refused.lineage;
+      const current = isRefused ? { ...refused.kept, isJudgementDue: true } : stored;
+      const isReplacement = isLost || isRefused;
       const changed = change(current, isReplacement);
+      const isSet = changed !== undefined && setByPeople(changed) !== setByPeople(current);
       // A request that is sent again after a failure changes nothing.
-      mayBeSetByPeople = !changed || setByPeople(changed) !== setByPeople(current);
-      return changed ?? (isReplacement ? current : undefined);
+      mayBeSetByPeople = !changed || isSet;
+      if (!changed && !isReplacement) return undefined;
+      const isNew = isReplacement || current.revision === 0;
+      return {
+        ...(changed ?? current),
+        lineage: isNew ? this.runtime.uniqueId() : current.lineage,
+        startedFrom: isNew ? versionOf(current) : current.startedFrom,
+        setAtRevision: isSet ? current.revision + 1 : current.setAtRevision,
+      };
     };
     const standing = await super.update(ref, mending, 'replace damaged');
-    await this.spares.copy(standing).catch((error) => {
+    if (standing.revision === 0) return standing;
+    const { tenant, workload } = ref;
+    const kept = await this.spares.copy(standing).catch((error) => {
       // Nobody is told that a mute is set before it has a spare, but no message waits for one.
       if (mayBeSetByPeople) throw error;
-      const { tenant, workload } = ref;
       this.runtime.log.warn({ tenant, workload, error: messageOf(error) }, 'the spare is left to the next upkeep');
     });
-    return standing;
+    if (!kept) return standing;
+    this.runtime.log.warn({ tenant, workload }, 'the findings have parted from their spare, which is followed');
+    return this.updateBoth(ref, change, { lineage: standing.lineage, kept });
   }
 
   /** Replaces a lost or damaged document, and leaves any other as it is. */

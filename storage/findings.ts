@@ -20,6 +20,12 @@ export interface Findings extends WorkloadDocument, Ledger {
   deletedAtMs?: number;
   /** Set by a change of a mute or of the memory limit, which calls for a judgement with no new data. */
   isJudgementDue?: boolean;
+  /** New whenever the document is made or replaced. Revisions can be compared only within one lineage. */
+  lineage?: string;
+  /** The version in the spare that this lineage began with. */
+  startedFrom?: string;
+  /** The revision that last changed what people set. */
+  setAtRevision?: number;
 }
 
 export const blankFindings = ({ tenant, workload }: WorkloadRef): Findings => ({

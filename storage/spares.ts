@@ -44,10 +44,12 @@ export class Spares extends Documents<Spare> {
     return this.update(manifest, change, 'replace damaged');
   }
 
-  async copy(findings: Findings): Promise<void> {
+  /** Returns the spare's own findings if it refuses these, whose lineage it will then never take. */
+  async copy(findings: Findings): Promise<Findings | undefined> {
     const change = (spare: Spare): Spare | undefined =>
-      lagsBehind(spare, findings) ? { ...spare, findings } : undefined;
-    await this.update(findings, change, 'replace damaged');
+      lagsBehind(spare, findings) && !hasParted(spare, findings) ? { ...spare, findings } : undefined;
+    const standing = await this.update(findings, change, 'replace damaged');
+    return hasParted(standing, findings) ? standing.findings : undefined;
   }
 }
 
@@ -65,12 +67,20 @@ export function lastDeletion(spare: Spare | undefined, manifest: Manifest): Dele
   return { atMs: deletedAtMs, epoch, segments: deletedSegments };
 }
 
-export const setByPeople = ({ mutes, memoryLimitBytes }: Findings): string => JSON.stringify([mutes, memoryLimitBytes]);
+export const setByPeople = ({ mutes, endedMutes = [], memoryLimitBytes }: Findings): string =>
+  JSON.stringify([mutes, endedMutes, memoryLimitBytes]);
+
+export const versionOf = ({ lineage = '', revision }: Findings): string => `${lineage}/${revision}`;
+
+const hasParted = ({ findings: copy }: Spare, { lineage, startedFrom }: Findings): boolean =>
+  copy !== undefined && copy.lineage !== lineage && versionOf(copy) !== startedFrom;
 
 /** The rest is worked out again from the blocks, so a change in it is not worth a second write. */
 const essenceOf = (document: Findings): string =>
   JSON.stringify([
     setByPeople(document),
+    // Or a late copy of a change that was since undone would pass for news.
+    document.setAtRevision,
     document.deletedAtMs,
     document.outbox.map(({ id }) => id),
     document.findings.map(({ diagnosis, aliasIds, state, told }) => [diagnosis.id, aliasIds, state, told]),
@@ -79,5 +89,6 @@ const essenceOf = (document: Findings): string =>
 export function lagsBehind(spare: Spare | undefined, findings: Findings): boolean {
   const copy = spare?.findings;
   if (!copy) return findings.revision > 0;
+  if (copy.lineage !== findings.lineage) return true;
   return copy.revision < findings.revision && essenceOf(copy) !== essenceOf(findings);
 }
