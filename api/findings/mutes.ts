@@ -55,9 +55,11 @@ export function muteRoutes(app: App, { storage, runtime }: ApiContext, views: Vi
   }
 
   const unmute = (known: Known, id?: string): Promise<void> =>
-    change(storage, known, (document) =>
-      document.mutes.some(({ finding }) => finding === id) ? withMute(document, id, runtime.now()) : undefined,
-    );
+    change(storage, known, (document) => {
+      // One that a wrong clock has ended would otherwise come back.
+      const isSet = [...document.mutes, ...(document.endedMutes ?? [])].some(({ finding }) => finding === id);
+      return isSet ? withMute(document, id, runtime.now()) : undefined;
+    });
 
   /** The finding may be so new that no worker has stored it yet. */
   async function requireFinding(tenant: string, id: string): Promise<[Known, string]> {

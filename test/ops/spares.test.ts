@@ -1,6 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { withMutesAt } from '../../core/findings/ledger.ts';
 import { MIB } from '../../core/limits.ts';
 import { HOUR_MS } from '../../core/time.ts';
 import { verifyStore } from '../../storage/verify.ts';
@@ -74,4 +75,14 @@ test('an unsent message outlives damaged findings, and a sent one is not sent ag
     await service.drain({ upkeep: true });
     expect(taken).toHaveLength(1);
   }
+});
+
+test('a mute that a wrong clock ended stays ended once a person ends it too', async () => {
+  const service = await withLeak();
+  const mutesAt = async (nowMs) =>
+    (await service.storage.findings.update(ORDERS, (document) => withMutesAt(document, nowMs))).mutes;
+  await put(service, '/v1/mute?workload=orders', { reason: 'load test', until: 'now+1h' });
+  expect(await mutesAt(Date.now() + 2 * HOUR_MS)).toEqual([]);
+  expect((await service.send('/v1/mute?workload=orders', { method: 'DELETE' })).status).toBe(204);
+  expect(await mutesAt(Date.now())).toEqual([]);
 });
