@@ -1,7 +1,7 @@
 import { Refusal } from '../../core/errors.ts';
 import { rfc3339 } from '../../core/time.ts';
 import type { WorkloadRef } from '../../core/workload.ts';
-import { attemptsKey, readAttempts, type SetAsideJob } from '../../storage/attempts.ts';
+import { attemptsKey, readAttempts, type SetAsideJob, setAsideJobs } from '../../storage/attempts.ts';
 import { NEEDS_REPAIR } from '../../storage/inbox.ts';
 import type { Tally } from '../../storage/refusals.ts';
 import type { Storage } from '../../storage/storage.ts';
@@ -37,6 +37,18 @@ export async function refuseIfJudgingKills({ store }: Storage, { tenant, workloa
   if (!job?.setAside) return;
   const notice = noticeOf({ ...job, setAside: job.setAside });
   throw new Refusal('overloaded', `The workload ${JSON.stringify(workload)} is set aside. ${notice}`);
+}
+
+/** For a request over many workloads, which one that would be refused must not fail. */
+export async function withoutSetAside<Ref extends WorkloadRef>(
+  { store }: Storage,
+  tenant: string,
+  refs: Ref[],
+): Promise<{ judgeable: Ref[]; setAside?: string[] }> {
+  const jobs = await setAsideJobs(store, tenant);
+  const names = new Set(jobs.filter(({ kind }) => kind === 'detect').map(({ workload }) => workload));
+  const setAside = refs.map(({ workload }) => workload).filter((workload) => names.has(workload));
+  return { judgeable: refs.filter(({ workload }) => !names.has(workload)), ...(setAside.length > 0 && { setAside }) };
 }
 
 const replyOf = (tally: Tally | undefined): WorkloadHealth['refusedUploads'] =>

@@ -10,10 +10,10 @@ import { MIB } from '../../core/limits.ts';
 import { RegressionList } from '../../core/model/assessment.ts';
 import { MINUTE_MS, rangeOf } from '../../core/time.ts';
 import type { Selection } from '../../core/timeline/timelines.ts';
-import { setAsideJobs } from '../../storage/attempts.ts';
 import { entriesSince } from '../../storage/read-history.ts';
 import { gzipped, sendGzipped } from '../compression.ts';
 import type { ApiContext, App } from '../context.ts';
+import { withoutSetAside } from '../failures/health.ts';
 import { PROBLEMS } from '../problems.ts';
 import { checkCost } from '../query/scan.ts';
 import { Workload } from '../schemas/parameters.ts';
@@ -53,7 +53,7 @@ const whole = ({ ledger, examination: { nowMs } }: View): Dated => ({ ledger, fi
 
 interface Judged extends Pick<View, 'damaged'> {
   ledgers: Dated[];
-  setAside: string[];
+  setAside?: string[];
 }
 
 interface Paging {
@@ -113,13 +113,9 @@ export function regressionRoutes(app: App, { storage, runtime }: ApiContext, vie
       manifests.flatMap((manifest) => entriesSince(manifest, selection, 0)),
       'live',
     );
-    const jobs = (await setAsideJobs(storage.store, tenant)).filter(({ kind }) => kind === 'detect');
-    const judged: Judged = { ledgers: [], damaged: [], setAside: [] };
-    for (const manifest of manifests) {
-      if (jobs.some(({ workload }) => workload === manifest.workload)) {
-        judged.setAside.push(manifest.workload);
-        continue;
-      }
+    const { judgeable, setAside } = await withoutSetAside(storage, tenant, manifests);
+    const judged: Judged = { ledgers: [], damaged: [], setAside };
+    for (const manifest of judgeable) {
       const view = await views.of((await views.with(manifest)) as Known, selection);
       judged.ledgers.push(whole(view));
       judged.damaged.push(...view.damaged);
@@ -145,7 +141,6 @@ export function regressionRoutes(app: App, { storage, runtime }: ApiContext, vie
     if (query.explain) throw new Refusal('invalid', '"explain" is for one workload at a time. Add "workload".');
     if (!selection) return sendGzipped(reply.type('application/json; charset=utf-8'), await currentPage(tenant, query));
     const judged = await judgeAll(tenant, selection);
-    const setAside = judged.setAside.length > 0 ? judged.setAside : undefined;
-    return { ...pageOf(judged.ledgers, query), ...damagedOf(judged), setAside };
+    return { ...pageOf(judged.ledgers, query), ...damagedOf(judged), setAside: judged.setAside };
   });
 }

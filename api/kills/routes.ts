@@ -2,6 +2,7 @@ import Type from 'typebox';
 import { type Kill, KillList } from '../../core/model/kill.ts';
 import { overlaps, type TimeRange } from '../../core/time.ts';
 import type { ApiContext, App } from '../context.ts';
+import { withoutSetAside } from '../failures/health.ts';
 import { damagedOf, type Known, type View, type Views } from '../findings/views.ts';
 import { PROBLEMS } from '../problems.ts';
 import { parseRange, RangeParameters, Workload } from '../schemas/parameters.ts';
@@ -27,10 +28,12 @@ const schema = {
 export function killRoutes(app: App, { storage, runtime }: ApiContext, views: Views): void {
   const reader = new KillReader(storage, views);
 
-  async function workloadsOf(tenant: string, range: TimeRange): Promise<Known[]> {
+  async function workloadsOf(tenant: string, range: TimeRange): Promise<{ workloads: Known[]; setAside?: string[] }> {
     let manifests = (await storage.manifests.list(tenant)).filter(({ blocks }) =>
       blocks.some((block) => overlaps(block, range)),
     );
+    const { judgeable, setAside } = await withoutSetAside(storage, tenant, manifests);
+    manifests = judgeable;
     if (manifests.length > WORKLOADS_READ) {
       const ledgers = await storage.findings.list(tenant);
       const killed = new Set(ledgers.filter(({ loops }) => loops?.length).map(({ workload }) => workload));
@@ -38,14 +41,16 @@ export function killRoutes(app: App, { storage, runtime }: ApiContext, views: Vi
     }
     const all: Known[] = [];
     for (const manifest of manifests) all.push((await views.with(manifest)) as Known);
-    return all;
+    return { workloads: all, setAside };
   }
 
   app.get('/v1/kills', { schema, config: { scope: 'read' } }, async ({ tenant, query }) => {
     const { workload, limit = PAGE_LENGTH, cursor = '0' } = query;
     const range = parseRange(query, runtime.now());
-    const workloads =
-      workload === undefined ? await workloadsOf(tenant, range) : [await views.require({ tenant, workload })];
+    const { workloads, setAside } =
+      workload === undefined
+        ? await workloadsOf(tenant, range)
+        : { workloads: [await views.require({ tenant, workload })] };
     const end = Number(cursor) + limit;
     let kills: Kill[] = [];
     const damaged: View['damaged'] = [];
@@ -58,6 +63,7 @@ export function killRoutes(app: App, { storage, runtime }: ApiContext, views: Vi
       kills: kills.slice(Number(cursor), end),
       ...(end < kills.length && { next: String(end) }),
       ...damagedOf({ damaged }),
+      setAside,
     };
   });
 }

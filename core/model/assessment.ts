@@ -85,6 +85,10 @@ export const DamagedBlocks = Type.Array(Type.Object({ key: Type.String(), cause:
   description: 'Stored blocks that could not be read, and whose profiles are missing from this answer.',
 });
 
+export const SetAsideWorkloads = Type.Array(Type.String(), {
+  description: 'The workloads left out, since judging them keeps killing the worker.',
+});
+
 /** The body of `GET /v1/regressions`. */
 export const RegressionList = Type.Object({
   regressions: Type.Array(Regression, { description: 'Worst first.' }),
@@ -92,8 +96,6 @@ export const RegressionList = Type.Object({
   explanation: Type.Optional(Explanation),
   next: Type.Optional(Type.String({ description: 'Present when there are more: send it as `cursor`.' })),
   damaged: Type.Optional(DamagedBlocks),
-  setAside: Type.Optional(
-    Type.Array(Type.String(), { description: 'The workloads left out, since judging them keeps killing the worker.' }),
-  ),
+  setAside: Type.Optional(SetAsideWorkloads),
 });
 export type RegressionList = Static<typeof RegressionList>;

@@ -1,5 +1,5 @@
 import Type, { type Static } from 'typebox';
-import { DamagedBlocks } from './assessment.ts';
+import { DamagedBlocks, SetAsideWorkloads } from './assessment.ts';
 import { Time } from './regression.ts';
 
 const Kill = Type.Object({
@@ -25,4 +25,5 @@ export const KillList = Type.Object({
   kills: Type.Array(Kill, { description: 'Newest first.' }),
   next: Type.Optional(Type.String({ description: 'The `cursor` of the next page, if there is one.' })),
   damaged: Type.Optional(DamagedBlocks),
+  setAside: Type.Optional(SetAsideWorkloads),
 });

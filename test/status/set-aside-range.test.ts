@@ -15,4 +15,6 @@ test('a range over all workloads leaves out one that is set aside, and names it'
     regressions: [{ workload: 'orders' }],
     setAside: ['poison'],
   });
+  expect(await service.get('/v1/kills', { from: 'now-2d' })).toEqual({ kills: [], setAside: ['poison'] });
+  expect((await service.send('/v1/kills?workload=poison')).status).toBe(503);
 });
