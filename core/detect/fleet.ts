@@ -89,7 +89,9 @@ export class Fleet {
       if (trends.size > MOST_TRENDS) trends.clear();
       for (const [index, site] of sites.entries()) {
         const key = keys[index] + isKilled;
-        if (!trends.has(key)) {
+        const isMeasured = site.trend.process.key === process.key && site.except.length === 0 && !isKilled;
+        if (isMeasured) trends.set(key, site.trend);
+        else if (!trends.has(key)) {
           const table = this.tableOf(process, site.type);
           trends.set(key, table && trendOf(table, rowsOf(table, site), relatedTo(site), isKilled));
         }

@@ -45,38 +45,45 @@ export function noiseOf(grain: Grain, level: number, freed: number): number {
 export const garbageNoiseOf = (values: ArrayLike<number>, { countsOnlyLive, leastGain }: Grain): number =>
   countsOnlyLive ? 0 : Math.min(POLICY.clearStrength * leastGain, POLICY.deviations * largestFall(values));
 
-/** For each point, what had been held for so many profiles and so long. */
-function heldOf({ timesMs, values }: Curve, profiles: number, lengthMs: number): Float64Array {
-  const held = new Float64Array(timesMs.length);
-  for (let i = 0; i < timesMs.length; i++) {
-    let lowest = values[i];
-    for (let j = i - 1; j >= 0 && (i - j < profiles || timesMs[i] - timesMs[j] < lengthMs); j--) {
-      if (values[j] < lowest) lowest = values[j];
-    }
-    held[i] = lowest;
+/** What had been held at one point for so many profiles and so long. */
+function heldAt(
+  timesMs: readonly number[],
+  values: ArrayLike<number>,
+  at: number,
+  profiles: number,
+  lengthMs: number,
+): number {
+  let lowest = values[at];
+  for (let j = at - 1; j >= 0 && (at - j < profiles || timesMs[at] - timesMs[j] < lengthMs); j--) {
+    if (values[j] < lowest) lowest = values[j];
   }
-  return held;
+  return lowest;
 }
 
 /** Without what only passed through, garbage included. */
-export const settledOf = ({ timesMs, values }: Curve, { garbageMs }: Grain): Float64Array =>
-  heldOf({ timesMs, values: despiked(values) }, POLICY.passingProfiles, garbageMs);
-
-function fallsOf(values: Float64Array, largest: number): Float64Array {
-  const fallen = new Float64Array(values.length);
-  for (let i = 1; i < values.length; i++) {
-    const fall = values[i - 1] - values[i];
-    fallen[i] = fall > 0 && fall <= largest ? fallen[i - 1] + fall : fallen[i - 1];
-  }
-  return fallen;
+export function settledOf({ timesMs, values }: Curve, { garbageMs }: Grain): Float64Array {
+  const settled = despiked(values);
+  // From the end, since each point reads those before it.
+  for (let i = settled.length - 1; i > 0; i--)
+    settled[i] = heldAt(timesMs, settled, i, POLICY.passingProfiles, garbageMs);
+  return settled;
 }
 
 /** How much of what it held a series had freed by each point. Single samples that go are objects dying. */
 export function freedOf(curve: Curve, grain: Grain): Float64Array {
-  const freed = fallsOf(settledOf(curve, grain), Number.POSITIVE_INFINITY);
-  if (!grain.countsOnlyLive) return freed;
-  const died = fallsOf(heldOf(curve, 2, grain.garbageMs), POLICY.straySamples * grain.unit);
-  for (let i = 1; i < freed.length; i++) freed[i] = Math.max(freed[i], died[i]);
+  const { timesMs, values } = curve;
+  if (largestFall(values) === 0) return new Float64Array(timesMs.length);
+  const freed = settledOf(curve, grain);
+  const largestDeath = grain.countsOnlyLive ? POLICY.straySamples * grain.unit : 0;
+  let [fallen, died, settledBefore, heldBefore] = [0, 0, freed[0], values[0]];
+  for (let i = 0; i < freed.length; i++) {
+    const held = largestDeath > 0 ? heldAt(timesMs, values, i, 2, grain.garbageMs) : heldBefore;
+    if (freed[i] < settledBefore) fallen += settledBefore - freed[i];
+    if (held < heldBefore && heldBefore - held <= largestDeath) died += heldBefore - held;
+    settledBefore = freed[i];
+    heldBefore = held;
+    freed[i] = Math.max(fallen, died);
+  }
   return freed;
 }
 

@@ -116,10 +116,8 @@ export class Floor {
     if (lastOf(this.freed) < this.grain.leastGain) return this.whole;
     const settled = settledOf(this.curve, this.grain);
     const floor = this.whole.values;
-    const swing = mostOf(
-      settled.map((value, at) => value - floor[at]),
-      Number,
-    );
+    let swing = 0;
+    for (let i = 0; i < settled.length; i++) swing = Math.max(swing, settled[i] - floor[i]);
     let peak = settled.length - 1;
     while (peak > 0 && settled[peak] - floor[peak] < swing / 2) peak--;
     let trough = peak;

@@ -5,7 +5,7 @@ import { admits, dispatchersOf, type Group, groupsOf, type StackFilter, type Wor
 import { finalGainOf } from './kills.ts';
 import { isOneBug } from './links.ts';
 import { POLICY } from './policy.ts';
-import { largestRise, lastOf } from './series.ts';
+import { largestRise, lastOf, lowestSince } from './series.ts';
 import { type Shape, strengthOf, turnsOver } from './shape.ts';
 import { curveOf, type JudgedType, type Table } from './table.ts';
 import { shapeOf, type Trend, trendOf } from './trend.ts';
@@ -79,7 +79,7 @@ function candidatesOf(table: Table, groups: Group[], search: Search): Candidate[
   const candidates: Candidate[] = [];
   for (const group of groups) {
     const curve = curveOf(table, group.rows);
-    if (largestRise(curve.values) < leastGain) continue;
+    if (lastOf(curve.values) - lowestSince(curve, table.timesMs[0]) < leastGain) continue;
     const { shape, isSteady } = shapeOf(table, group.rows, curve, search === 'final');
     const isWanted =
       search === 'any' ? shape.gain >= leastGain : search === 'final' && finalGainOf(curve) >= shape.noise;

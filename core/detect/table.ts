@@ -107,7 +107,7 @@ export const isTasks = (type: string): boolean => !isHeap(type) && !isBesideHeap
 
 export const curveOf = ({ timesMs, values }: Table, rows: readonly number[]): Curve => ({
   timesMs,
-  values: sumOfRows(values, rows, timesMs.length),
+  values: rows.length === 1 ? values[rows[0]] : sumOfRows(values, rows, timesMs.length),
 });
 
 export function freedIn({ timesMs, values, grain, freed }: Table, row: number): Float64Array {
