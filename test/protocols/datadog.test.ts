@@ -72,7 +72,8 @@ test('each refusal names its cause, and a damaged part costs no other', async ()
     [{ path: DATADOG_PATH, headers: {}, body: heapOf(9, 5) }, 400, 'multipart/form-data'],
     [{ path: DATADOG_PATH, ...(await formOf({ 'cpu.pprof': heapOf(9, 5) })) }, 400, 'no part named "event"'],
     [await datadogOf({ ...event, tags: 'env:prod' }, { 'heap.pprof': heapOf(9, 5) }), 400, 'DD_SERVICE'],
-    [await datadogOf(event, { 'main.jfr': 'FLR\0' }), 415, 'JFR'],
+    [await datadogOf(event, { 'go.trace': 'go 1.26 trace' }), 415, 'no .pprof part'],
+    [await datadogOf(event, { main: Buffer.from('04224d18', 'hex') }), 415, 'LZ4'],
     [
       await datadogOf(event, { 'cpu.pprof': zstdOf(heapOf(9, 1)).subarray(0, 40), 'heap.pprof': heapOf(9, 5) }),
       400,

@@ -87,7 +87,7 @@ describe('/ingest', () => {
       [{ name: 'app{pod=a' }, heapOf(9, 5), 400, 'braces'],
       [{ name: 'app', until: 'soon' }, heapOf(9, 5), 400, '"until" is not a time'],
       [{ name: 'app', until: '1000000000' }, heapOf(9, 5), 400, 'older than the retention'],
-      [{ name: 'app', format: 'jfr' }, form, 415, 'format=jfr'],
+      [{ name: 'app', format: 'trie' }, form, 415, 'format=trie'],
       [{ name: 'app', sampleRate: -1 }, 'a;b 1', 400, 'sampleRate'],
       [{ name: 'app' }, gzipSync(Buffer.alloc(17 * MIB, 'a;b 1\n')), 413, 'limit of 16 MiB'],
       [{ name: 'app' }, difference, 400, '?seconds=N'],

@@ -24,7 +24,7 @@ test('passes on what Pyroscope clients send, byte for byte and once, even what T
   const sent = [
     upload(),
     pushOf([{ labels: { service_name: 'cart' }, profiles: [heapOf(9, 5)] }]),
-    ingestOf({ name: 'java', format: 'jfr' }, 'FLR\0'),
+    ingestOf({ name: 'ruby', format: 'trie' }, '\0\0'),
   ];
   const datadog = await datadogOf({ tags: 'service:cart', endMs: END_MS }, { 'heap.pprof': heapOf(9, 5) });
   const statuses = [];

@@ -92,7 +92,7 @@ test('every protocol names the workload', async () => {
   const series = [seriesOf('push-1', JUNK), seriesOf('sound', body), seriesOf('push-2', JUNK)];
   const headers = { 'content-type': 'application/json' };
   await service.send('/push.v1.PusherService/Push', { method: 'POST', headers, body: JSON.stringify({ series }) });
-  await service.send('/ingest?name=sdk{pod=a}&format=jfr', { method: 'POST', body });
+  await service.send('/ingest?name=sdk{pod=a}&format=trie', { method: 'POST', body });
   const now = new Date().toISOString();
   const event = JSON.stringify({ start: now, end: now, family: 'go', tags_profiler: 'service:datadog' });
   await sendForm(service, '/profiling/v1/input', { event, 'heap.pprof': JUNK });

@@ -5,6 +5,10 @@ import { type KillNews, killDetails } from './kill.ts';
 
 type Facts = Omit<Assessment, 'summary'>;
 
+/** These agents send profiles that look complete and show nothing live. */
+const LIVE_SETTINGS =
+  "Profiles of CPU or allocation do not show what stays in memory. For a JVM, run tidemark agent --jvm, or give Datadog's agent DD_PROFILING_DDPROF_LIVEHEAP_ENABLED=true; Pyroscope's Java agent has no such setting.";
+
 /** `mostProfiles` counts those of one kind from one running process. */
 export function assessmentSummary(
   facts: Facts,
@@ -34,6 +38,7 @@ export function assessmentSummary(
     verdict === 'killed' && openings.watching,
     staleSince && `Stale data: no profiles have come since ${moment(staleSince)}. Check the agents.`,
     mixedReplicas,
+    verdict === 'not-enough-data' && !facts.examined.from && !mixedReplicas && LIVE_SETTINGS,
     facts.coarse,
     rise(facts),
     peaks(facts),
