@@ -20,17 +20,23 @@ export const isJfr = (bytes: Uint8Array): boolean =>
 /** An event or a constant. A field that this JVM does not write reads as zero, empty or undefined. */
 export class Struct {
   /** A number, a key, or where a longer value begins. */
-  readonly slots: number[] = [];
+  readonly slots: Float64Array;
 
   constructor(
     private readonly chunk: Chunk,
     readonly type: JfrType,
-  ) {}
+  ) {
+    this.slots = new Float64Array(type.fields.length + 1);
+  }
 
   /** Of a pooled field, its key. */
   number(name: string): number {
-    const index = this.type.indexes.get(name);
-    return index === undefined ? 0 : this.slots[index];
+    return this.slots[this.slotOf(name)];
+  }
+
+  /** For loops that cannot afford to look a name up each time. The slot after the last is always zero. */
+  slotOf(name: string): number {
+    return this.type.indexes.get(name) ?? this.type.fields.length;
   }
 
   struct(name: string): Struct | undefined {
@@ -59,6 +65,8 @@ export class Struct {
   }
 }
 
+export type Handler = (event: Struct) => void;
+
 export class Chunk {
   readonly startMs: number;
   readonly endMs: number;
@@ -81,9 +89,12 @@ export class Chunk {
     this.cursor.at = long(24);
     if (this.cursor.at < HEADER_BYTES) throw damaged('it was copied while the JVM was still writing it');
     // The event's size, type, start, duration and id.
-    for (let left = 5; left > 0; left--) this.cursor.varint();
+    this.cursor.skipVarints(5);
     this.types = readTypes(this.cursor);
-    this.walk((type) => type === POOLS_EVENT && this.indexPools());
+    for (let at = long(16), step = -1; step < 0; at += step) {
+      if (at < HEADER_BYTES) throw damaged('a pool lies outside its chunk');
+      step = this.indexPools(at);
+    }
   }
 
   timeMsOf(ticks: number): number {
@@ -91,16 +102,21 @@ export class Chunk {
   }
 
   /** Gives each event to the handler that has its type's name. A handler must not keep the event. */
-  visit(handlers: ReadonlyMap<string, (event: Struct) => void>): void {
-    const wanted = new Map<number, { event: Struct; handle(event: Struct): void }>();
+  visit(handlers: ReadonlyMap<string, Handler>): void {
+    const wanted = new Map<number, { event: Struct; handle: Handler }>();
     for (const type of this.types.values()) {
       const handle = handlers.get(type.name);
       if (handle) wanted.set(type.id, { event: new Struct(this, type), handle });
     }
-    this.walk((type) => {
-      const entry = wanted.get(type);
+    const { cursor } = this;
+    for (let at = HEADER_BYTES, end = cursor.bytes.length; at < end; ) {
+      cursor.at = at;
+      const sizeBytes = cursor.varint();
+      if (sizeBytes < 2 || at + sizeBytes > end) throw damaged('an event has a wrong size');
+      const entry = wanted.get(cursor.varint());
       entry?.handle(this.fill(entry.event));
-    });
+      at += sizeBytes;
+    }
   }
 
   constantAt(type: JfrType, key: number): number | undefined {
@@ -135,23 +151,15 @@ export class Chunk {
     return pooledAt === undefined ? '' : this.textAt(stringType, pooledAt, true);
   }
 
-  /** Leaves the cursor at each event's first field. */
-  private walk(visit: (type: number) => void): void {
+  /** Returns the distance to the pools before these, which is zero for the first. */
+  private indexPools(start: number): number {
     const { cursor } = this;
-    for (let at = HEADER_BYTES; at < cursor.bytes.length; ) {
-      cursor.at = at;
-      const sizeBytes = cursor.varint();
-      if (sizeBytes < 2 || at + sizeBytes > cursor.bytes.length) throw damaged('an event has a wrong size');
-      visit(cursor.varint());
-      at += sizeBytes;
-    }
-  }
-
-  private indexPools(): void {
-    const { cursor } = this;
-    const start = cursor.at;
-    // The event's start, duration and distance to the pools before it, and then its flags.
-    for (let left = 3; left > 0; left--) cursor.varint();
+    cursor.at = start;
+    cursor.skipVarints(1);
+    if (cursor.varint() !== POOLS_EVENT) throw damaged('a pool is not where it should be');
+    // The event's start and duration, the distance, and its flags.
+    cursor.skipVarints(2);
+    const step = cursor.distanceBack();
     cursor.byte();
     for (let pools = cursor.count(); pools > 0; pools--) {
       const type = this.types.get(cursor.varint());
@@ -164,13 +172,17 @@ export class Chunk {
       }
     }
     this.spend(cursor.at - start);
+    return step;
   }
 
   private fill(struct: Struct): Struct {
-    const { fields } = struct.type;
-    const start = this.cursor.at;
-    for (let i = 0; i < fields.length; i++) struct.slots[i] = this.readField(fields[i], 0);
-    this.spend(this.cursor.at - start + 1);
+    const { cursor } = this;
+    const { slots } = struct;
+    const { fields, leadingVarints } = struct.type;
+    const start = cursor.at;
+    cursor.varintsInto(slots, leadingVarints);
+    for (let i = leadingVarints; i < fields.length; i++) slots[i] = this.readField(fields[i], 0);
+    this.spend(cursor.at - start + 1);
     return struct;
   }
 
@@ -183,10 +195,11 @@ export class Chunk {
     const { cursor } = this;
     if (!isList) return isPooled ? cursor.varint() : this.readValue(type, depth);
     const start = cursor.at;
-    for (let left = cursor.count(); left > 0; left--) {
-      if (isPooled) cursor.varint();
-      else this.readValue(type, depth);
-    }
+    const count = cursor.count();
+    // Stacks are most of a file, and their frames are only numbers.
+    const varints = isPooled ? 1 : type.leadingVarints === type.fields.length ? type.leadingVarints : 0;
+    if (varints > 0) cursor.skipVarints(count * varints);
+    else for (let left = count; left > 0; left--) this.readValue(type, depth);
     return start;
   }
 

@@ -14,6 +14,7 @@ const nameOf = (type: Struct | undefined): string => type?.text('name') ?? '';
 export class Constants {
   private readonly stacks = new Map<number, number>();
   private readonly methods = new Map<number, { name: string; file: string; frames: Map<number, number> }>();
+  private readonly owners = new Map<number | undefined, string>();
   private readonly classes = new Map<number, number>();
 
   constructor(private readonly profile: ProfileBuilder) {}
@@ -24,9 +25,12 @@ export class Constants {
 
   /** The event's stack, with the class in the field `name` of `holder` as its leaf. */
   allocationOf(event: Struct, holder: Struct, name: string): number {
-    const frame = obtain(this.classes, holder.number(name), () =>
-      this.profile.frame(objectFrame(nameOf(holder.struct(name)))),
-    );
+    const key = holder.number(name);
+    let frame = this.classes.get(key);
+    if (frame === undefined) {
+      frame = this.profile.frame(objectFrame(nameOf(holder.struct(name))));
+      this.classes.set(key, frame);
+    }
     return this.profile.call(this.stackOf(event), frame);
   }
 
@@ -59,12 +63,12 @@ export class Constants {
     const { name, file, frames } = this.methods.get(frame.number('method')) ?? this.readMethod(frame);
     const stated = frame.number('lineNumber');
     const line = Number.isInteger(stated) && stated > 0 && stated <= LAST_LINE ? stated : 0;
-    return obtain(frames, line, () => this.profile.frame(name, file, line));
+    return frames.get(line) ?? obtain(frames, line, () => this.profile.frame(name, file, line));
   }
 
   private readMethod(frame: Struct): { name: string; file: string; frames: Map<number, number> } {
     const method = frame.struct('method');
-    const owner = className(nameOf(method?.struct('type')));
+    const owner = obtain(this.owners, method?.number('type'), () => className(nameOf(method?.struct('type'))));
     const name = method?.text('name') || '(unknown)';
     // async-profiler gives native code a library, or nothing, for its class.
     const isJava = owner !== '' && !/\.so(\.|$)/.test(owner);

@@ -26,8 +26,62 @@ export class Cursor {
 
   /** Seven bits to a byte, and eight in the ninth. Exact up to 2^53. */
   varint(): number {
+    const { bytes } = this;
+    let { at } = this;
     let value = 0;
-    for (let scale = 1; scale < 2 ** 56; scale *= 128) {
+    // Most fit in four bytes, which need no floating point.
+    for (let shift = 0; shift < 28 && at < bytes.length; shift += 7) {
+      const byte = bytes[at++];
+      value |= (byte & 127) << shift;
+      if (byte < 128) {
+        this.at = at;
+        return value;
+      }
+    }
+    this.at = at;
+    return value + this.highBits();
+  }
+
+  /** The same as `varint` for each of the first `count` slots. Most of the time of reading is spent here. */
+  varintsInto(slots: Float64Array, count: number): void {
+    const { bytes } = this;
+    const end = bytes.length;
+    let { at } = this;
+    for (let i = 0; i < count; i++) {
+      if (at < end && bytes[at] < 128) slots[i] = bytes[at++];
+      else {
+        this.at = at;
+        slots[i] = this.varint();
+        ({ at } = this);
+      }
+    }
+    this.at = at;
+  }
+
+  /** A negative 64-bit number of bytes, or zero. Its low bits are all that a chunk needs. */
+  distanceBack(): number {
+    const start = this.at;
+    this.skipVarints(1);
+    let bits = 0;
+    for (let i = 0; i < 5 && start + i < this.at; i++) bits |= (this.bytes[start + i] & 127) << (7 * i);
+    return bits;
+  }
+
+  skipVarints(count: number): void {
+    const { bytes } = this;
+    const end = bytes.length;
+    let { at } = this;
+    for (let left = count; left > 0 && at <= end; left--) {
+      const last = at + 8;
+      while (at < last && at < end && bytes[at] >= 128) at++;
+      at++;
+    }
+    this.skip(at - this.at);
+  }
+
+  private highBits(): number {
+    let value = 0;
+    for (let scale = 2 ** 28; scale < 2 ** 56; scale *= 128) {
       const byte = this.byte();
       if (byte < 128) return value + byte * scale;
       value += (byte - 128) * scale;
@@ -51,8 +105,8 @@ export class Cursor {
 
   skipString(): void {
     const encoding = this.byte();
-    if (encoding === ENCODING.pooled) this.varint();
-    else if (encoding === ENCODING.chars) for (let left = this.count(); left > 0; left--) this.varint();
+    if (encoding === ENCODING.pooled) this.skipVarints(1);
+    else if (encoding === ENCODING.chars) this.skipVarints(this.count());
     else if (encoding === ENCODING.utf8 || encoding === ENCODING.latin1) this.skip(this.count());
     else if (encoding > ENCODING.latin1) throw damaged('a string has an unknown encoding');
   }
@@ -68,8 +122,9 @@ export class Cursor {
     const keyOrLength = this.varint();
     if (encoding === ENCODING.pooled) return keyOrLength;
     const length = Math.min(keyOrLength, LIMITS.symbolLength);
+    // Characters that each took one byte are ASCII.
     const text =
-      encoding === ENCODING.chars
+      encoding === ENCODING.chars && end - this.at > keyOrLength
         ? String.fromCharCode(...Array.from({ length }, () => this.varint()))
         : this.bytes.toString(encoding === ENCODING.utf8 ? 'utf8' : 'latin1', this.at, this.at + length);
     this.at = end;

@@ -11,7 +11,8 @@ import { ProfileBuilder } from '../profile-builder.ts';
 import { isJfr } from './chunk.ts';
 import { floorOf, shareGrowth, withEarlierLevels } from './live-heap.ts';
 import { UNSAMPLED } from './names.ts';
-import { addTo, type ByStack, type Level, type Recording, readRecording } from './recording.ts';
+import { type Level, type Recording, readRecording } from './recording.ts';
+import { addTo, type ByStack } from './tally.ts';
 
 /** Samples from an earlier dump of the same recording say nothing of its end. */
 const FRESH_MS = MINUTE_MS;
@@ -66,9 +67,8 @@ export function readJfr(file: Uint8Array, symbols: SymbolBuilder, measured?: Mea
   const named = { samples: cpuSamples, cpu: cpuNanos, alloc_space: allocatedBytes, held_space: live?.held };
   const columns = Object.entries({ ...named, inuse_space: live?.inUse }).filter(([, amounts]) => amounts?.size);
   for (const [index, [, amounts = []]] of columns.entries()) {
-    for (const [stack, amount] of amounts) {
-      profile.add(stack, ...columns.map((_, column) => (column === index ? Math.round(amount) : 0)));
-    }
+    const values = columns.map(() => 0);
+    for (const [stack, amount] of amounts) profile.add(stack, ...values.with(index, Math.round(amount)));
   }
   const { startMs, endMs, heapLimitBytes } = recording;
   return profile.finish(

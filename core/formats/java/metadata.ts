@@ -1,5 +1,5 @@
 // A JFR chunk describes its own types, as a tree of elements whose names and attributes are in a table of strings.
-import { type Cursor, damaged, tooLarge } from './cursor.ts';
+import { Cursor, damaged, tooLarge } from './cursor.ts';
 
 /** JDK 25 writes some 6,000 elements, five deep. */
 const MOST_ELEMENTS = 200_000;
@@ -12,6 +12,8 @@ export interface JfrType {
   name: string;
   layout: Layout;
   fields: Field[];
+  /** How many of the first fields are one number or one key each. In the types that fill a file, all are. */
+  leadingVarints: number;
   indexes: Map<string, number>;
 }
 
@@ -40,21 +42,42 @@ interface Element {
   children: Element[];
 }
 
+/** Annotations and settings are most of the tree, and say nothing of how a value is written. */
+const WANTED_TAGS = new Set(['metadata', 'class', 'field']);
+
 function readTree(cursor: Cursor): Element {
   const count = cursor.count();
   if (count > MOST_ELEMENTS) throw tooLarge('names in its metadata', MOST_ELEMENTS);
-  const strings = Array.from({ length: count }, () => String(cursor.string()));
-  const string = (): string => strings[cursor.varint()] ?? '';
+  const starts: number[] = [];
+  for (let left = count; left > 0; left--) {
+    starts.push(cursor.at);
+    cursor.skipString();
+  }
+  const strings = new Array<string | undefined>(count);
+  const table = new Cursor(cursor.bytes);
+  const string = (): string => {
+    const index = cursor.varint();
+    if (index >= count) throw damaged('its metadata names a string that it lacks');
+    table.at = starts[index];
+    strings[index] ??= String(table.string());
+    return strings[index];
+  };
   let elements = 0;
-  const element = (depth: number): Element => {
+  const element = (depth: number): Element | undefined => {
     if (depth > DEEPEST_ELEMENT) throw tooLarge('levels in its metadata', DEEPEST_ELEMENT);
     if (++elements > MOST_ELEMENTS) throw tooLarge('elements in its metadata', MOST_ELEMENTS);
-    const read: Element = { tag: string(), attributes: new Map(), children: [] };
-    for (let left = cursor.count(); left > 0; left--) read.attributes.set(string(), string());
-    for (let left = cursor.count(); left > 0; left--) read.children.push(element(depth + 1));
+    const tag = string();
+    const read: Element | undefined =
+      depth === 0 || WANTED_TAGS.has(tag) ? { tag, attributes: new Map(), children: [] } : undefined;
+    if (read) for (let left = cursor.count(); left > 0; left--) read.attributes.set(string(), string());
+    else cursor.skipVarints(2 * cursor.count());
+    for (let left = cursor.count(); left > 0; left--) {
+      const child = element(depth + 1);
+      if (child) read?.children.push(child);
+    }
     return read;
   };
-  return element(0);
+  return element(0) as Element;
 }
 
 /** By id. The cursor stands at the table of strings. */
@@ -65,7 +88,7 @@ export function readTypes(cursor: Cursor): Map<number, JfrType> {
   const types = classes.map(({ attributes }): JfrType => {
     const name = attributes.get('name') ?? '';
     const layout = LAYOUTS.get(name) ?? 'struct';
-    return { id: Number(attributes.get('id')), name, layout, fields: [], indexes: new Map() };
+    return { id: Number(attributes.get('id')), name, layout, fields: [], leadingVarints: 0, indexes: new Map() };
   });
   const byId = new Map(types.map((type) => [type.id, type]));
   for (const [index, { fields, indexes }] of types.entries()) {
@@ -73,7 +96,10 @@ export function readTypes(cursor: Cursor): Map<number, JfrType> {
       const type = byId.get(Number(attributes.get('class')));
       if (!type) throw damaged('a field has a type that is not described');
       indexes.set(attributes.get('name') ?? '', fields.length);
-      fields.push({ type, isPooled: attributes.get('constantPool') === 'true', isList: attributes.has('dimension') });
+      const [isPooled, isList] = [attributes.get('constantPool') === 'true', attributes.has('dimension')];
+      const isVarint = !isList && (isPooled || type.layout === 'varint');
+      if (isVarint && types[index].leadingVarints === fields.length) types[index].leadingVarints++;
+      fields.push({ type, isPooled, isList });
     }
   }
   return byId;

@@ -23,7 +23,9 @@ const RUN_SPECIFIC: [pattern: RegExp, replacement: string][] = [
 
 /** `com/example/Api$$Lambda$12/0x0000000800c01.run` becomes `com.example.Api$$Lambda.run`. */
 export const stableName = (name: string): string =>
-  RUN_SPECIFIC.reduce((text, [pattern, kept]) => text.replace(pattern, kept), name).replaceAll('/', '.');
+  (/\d|\$/.test(name) ? RUN_SPECIFIC : [])
+    .reduce((text, [pattern, kept]) => text.replace(pattern, kept), name)
+    .replaceAll('/', '.');
 
 /** `[[B` becomes `byte[][]`, and `[Ljava/lang/String;` becomes `java.lang.String[]`. */
 export function className(name: string): string {

@@ -2,15 +2,18 @@
 // command line and the host's processes are never read.
 import { obtain } from '../../collections.ts';
 import type { ProfileBuilder } from '../profile-builder.ts';
-import { type Chunk, chunksOf, type Struct } from './chunk.ts';
+import { type Chunk, chunksOf, type Handler, type Struct } from './chunk.ts';
 import { Constants } from './constants.ts';
 import { tooLarge } from './cursor.ts';
+import { addTo, type ByStack, Tally } from './tally.ts';
 
 /** The JVM keeps 256 unless it is told otherwise. */
 const MOST_OLD_OBJECTS = 100_000;
 const MOST_COLLECTIONS = 1_000_000;
 /** These leave the old generation's garbage where it is. */
 const YOUNG_COLLECTOR = /New$|Scavenge|Minor|Young/;
+/** The first object that a thread makes after a collection is always sampled, and a dump leaves a few behind. */
+const OBSERVER_THREAD = /^(Attach Listener|JFR )/;
 const EXECUTION_EVENTS = ['jdk.ExecutionSample', 'datadog.ExecutionSample'];
 
 /** The bytes in use after a collection. */
@@ -25,8 +28,6 @@ export interface OldObject extends Level {
   /** Where the recording was dumped with path-to-gc-roots=true, and the object can be reached. */
   chain?: number;
 }
-
-export type ByStack = Map<number, number>;
 
 export interface Recording {
   startMs: number;
@@ -44,11 +45,6 @@ export interface Recording {
   /** From Datadog's profiler, which follows samples of known weight. */
   liveBytes: ByStack;
   liveMs: number;
-}
-
-export function addTo(amounts: ByStack, stack: number, amount: number): void {
-  // Anything else is a negative number or a damaged one.
-  if (amount > 0 && amount < Number.MAX_SAFE_INTEGER) amounts.set(stack, (amounts.get(stack) ?? 0) + amount);
 }
 
 export function readRecording(file: Uint8Array, profile: ProfileBuilder): Recording {
@@ -81,7 +77,7 @@ type Reader = (
   recording: Recording,
   chunk: Chunk,
   constants: Constants,
-) => { handlers: Record<string, (event: Struct) => void>; finish?(): void };
+) => { handlers: Record<string, Handler>; finish?(): void };
 
 const cpuReader: Reader = (recording, _chunk, constants) => {
   const samples: ByStack = new Map();
@@ -111,22 +107,21 @@ const cpuReader: Reader = (recording, _chunk, constants) => {
   };
 };
 
-const weightedSize = (event: Struct): number => event.number('size') * event.number('weight');
-
 const allocationReader: Reader = ({ allocatedBytes }, _chunk, constants) => {
-  const [sampled, byBuffer]: ByStack[] = [new Map(), new Map()];
-  const into = (amounts: ByStack, bytesOf: (event: Struct) => number) => (event: Struct) =>
-    addTo(amounts, constants.allocationOf(event, event, 'objectClass'), bytesOf(event));
+  const sampled = {
+    'jdk.ObjectAllocationSample': new Tally(constants, 'weight'),
+    'datadog.ObjectSample': new Tally(constants, 'size', 'weight'),
+  };
+  const byBuffer = {
+    'jdk.ObjectAllocationInNewTLAB': new Tally(constants, 'tlabSize'),
+    'jdk.ObjectAllocationOutsideTLAB': new Tally(constants, 'allocationSize'),
+  };
   return {
-    handlers: {
-      'jdk.ObjectAllocationSample': into(sampled, (event) => event.number('weight')),
-      'datadog.ObjectSample': into(sampled, weightedSize),
-      'jdk.ObjectAllocationInNewTLAB': into(byBuffer, (event) => event.number('tlabSize')),
-      'jdk.ObjectAllocationOutsideTLAB': into(byBuffer, (event) => event.number('allocationSize')),
-    },
+    handlers: Object.fromEntries(Object.entries({ ...sampled, ...byBuffer }).map(([name, { add }]) => [name, add])),
     finish() {
       // Both kinds count the same allocations.
-      for (const [stack, bytes] of byBuffer.size > 0 ? byBuffer : sampled) addTo(allocatedBytes, stack, bytes);
+      const tallies = Object.values(byBuffer).some(({ isEmpty }) => !isEmpty) ? byBuffer : sampled;
+      for (const tally of Object.values(tallies)) tally.addInto(allocatedBytes);
     },
   };
 };
@@ -156,17 +151,15 @@ const collectorReader: Reader = (recording, chunk) => {
 };
 
 const liveReader: Reader = (recording, chunk, constants) => {
-  const liveBytes: ByStack = new Map();
+  const live = new Tally(constants, 'size', 'weight');
   // A chunk may hold the samples of two dumps, and then an object is in it twice.
   const oldObjects = new Map<number, OldObject>();
   return {
     handlers: {
-      'datadog.HeapLiveObject'(event) {
-        addTo(liveBytes, constants.allocationOf(event, event, 'objectClass'), weightedSize(event));
-      },
+      'datadog.HeapLiveObject': live.add,
       'jdk.OldObjectSample'(event) {
         const object = event.struct('object');
-        if (!object) return;
+        if (!object || OBSERVER_THREAD.test(event.struct('eventThread')?.text('javaName') ?? '')) return;
         const ticks = event.number('allocationTime');
         oldObjects.set(ticks, {
           timeMs: chunk.timeMsOf(ticks),
@@ -178,9 +171,9 @@ const liveReader: Reader = (recording, chunk, constants) => {
       },
     },
     finish() {
-      if (liveBytes.size > 0) recording.liveBytes = liveBytes;
+      if (!live.isEmpty) recording.liveBytes = live.addInto(new Map());
       if (oldObjects.size > 0) recording.oldObjects = [...oldObjects.values()];
-      if (liveBytes.size + oldObjects.size > 0) recording.liveMs = chunk.endMs;
+      if (!live.isEmpty || oldObjects.size > 0) recording.liveMs = chunk.endMs;
     },
   };
 };
