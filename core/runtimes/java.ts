@@ -25,9 +25,17 @@ const LIBRARIES = `org.apache.commons.* org.apache.* org.springframework org.ecl
   io.vertx io.quarkus io.micronaut io.smallrye io.reactivex io.lettuce io.dropwizard io.ktor io.javalin io.helidon
   io.r2dbc io.sentry io.pyroscope io.github.resilience4j net.bytebuddy net.sf.* ch.qos.logback software.amazon.*
   redis.clients oracle.jdbc jakarta kotlinx reactor akka okhttp3 okio retrofit2 feign freemarker javassist datadog`;
-const LIBRARY = new RegExp(
-  `^(${LIBRARIES.replaceAll('.', '\\.').replaceAll('*', '[a-z]\\w*').split(/\s+/).join('|')})(?=\\.)`,
-);
+const LIBRARY_PACKAGES = new Set(LIBRARIES.split(/\s+/));
+
+/** The longest of them that a name lies in. */
+function libraryOf(name: string): string | undefined {
+  const parts = name.split('.', 5);
+  for (let length = parts.length - 1; length > 0; length--) {
+    const [parent, whole] = [length - 1, length].map((end) => parts.slice(0, end).join('.'));
+    if (LIBRARY_PACKAGES.has(whole) || LIBRARY_PACKAGES.has(`${parent}.*`)) return whole;
+  }
+  return undefined;
+}
 
 const GENERATED = /\$\$|\$Proxy|\$HibernateProxy|\$ByteBuddy|Grpc(\$|\.)|OuterClass\$|\.access\$\d/;
 const HELPER = /^java\.(lang|util|io|nio)\.([A-Z]|invoke\.|reflect\.|stream\.)|^jdk\.internal\./;
@@ -38,7 +46,7 @@ const LAMBDA = /\.lambda\$(\w+)\$\d+$/;
 
 function originOf(name: string): Origin {
   if (STANDARD.test(name) || /^[a-z]+\[/.test(name)) return 'standard';
-  return LIBRARY.test(name) ? 'dependency' : 'own';
+  return libraryOf(name) ? 'dependency' : 'own';
 }
 
 function describe({ function: sentName, file }: Frame): FunctionFacts {
@@ -52,7 +60,7 @@ function describe({ function: sentName, file }: Frame): FunctionFacts {
   const isGenerated = GENERATED.test(name);
   // A class that is written at run time has no source to open.
   const origin = /\$\$Lambda|\$Proxy|CGLIB/.test(name) ? 'standard' : originOf(name);
-  const library = origin === 'dependency' ? LIBRARY.exec(name)?.[0] : undefined;
+  const library = origin === 'dependency' ? libraryOf(name) : undefined;
   return {
     name,
     origin,

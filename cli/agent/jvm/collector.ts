@@ -26,6 +26,9 @@ const SETTINGS = `<?xml version="1.0" encoding="UTF-8"?>
 const PAUSE_SHARE = 0.002;
 /** A leak adds a level with every profile, and the samples tell no more than a few hundred apart. */
 const MOST_LEVELS = 4096;
+/** A heap that has gained less than this in so many profiles has no growth for its samples to explain. */
+const LEVEL_BYTES = 2 * MIB;
+const RENEWAL_ROUNDS = 100;
 /** Under these collectors, whether the JVM takes old-object samples depends on its release. */
 const UNSAMPLED_COLLECTOR = /-XX:\+Use(Z|Shenandoah)GC\b/;
 
@@ -41,6 +44,8 @@ export class JvmCollector {
   private facts?: { heapLimitBytes?: number; hasSamples: boolean };
   private levels: Level[] = [];
   private restsUntilMs = 0;
+  private rounds = 0;
+  private renewalBytes?: number;
 
   constructor(
     jvm: JvmProcess,
@@ -78,6 +83,7 @@ export class JvmCollector {
     const symbols = new SymbolBuilder();
     const measured = { levels: this.levels, heapLimitBytes };
     const profile = readJfr(await (tracesHolders ? pausing(dump) : dump), symbols, measured);
+    await this.renewIfLevel(level.bytes, signal);
     return { bytes: gzippedPprof(profile, symbols), heapLimitBytes, pauseMs };
   }
 
@@ -98,12 +104,22 @@ export class JvmCollector {
   /** A recording that an earlier agent began is kept, with the samples that it has gathered. */
   private async record(signal: AbortSignal): Promise<void> {
     const running = await this.attachment.run('JFR.check', signal);
-    if (new RegExp(`name="?${RECORDING}\\b.*\\(running\\)`).test(running)) return;
+    if (running.split('\n').some((line) => line.includes(`name=${RECORDING} `) && line.includes('(running)'))) return;
     await this.withFile('jfc', async (theirs, ours) => {
       await writeFile(ours, SETTINGS, { flag: 'wx' });
       const reply = await this.attachment.run(`JFR.start name=${RECORDING} settings=${theirs} maxage=1s`, signal);
       if (!reply.includes('Started recording')) throw new CommandFailed(`JFR did not start: ${reply.trim()}`);
     });
+  }
+
+  /** The JVM's 256 samples fill up with whatever lasts, and a later leak would find no room among them. */
+  private async renewIfLevel(bytes: number, signal: AbortSignal): Promise<void> {
+    if (this.rounds++ % RENEWAL_ROUNDS !== 0) return;
+    const isLevel = this.renewalBytes !== undefined && bytes - this.renewalBytes < LEVEL_BYTES;
+    this.renewalBytes = bytes;
+    if (!isLevel) return;
+    await this.attachment.run(`JFR.stop name=${RECORDING}`, signal);
+    await this.record(signal);
   }
 
   private dump(tracesHolders: boolean, signal: AbortSignal): Promise<Buffer> {

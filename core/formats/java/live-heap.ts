@@ -4,13 +4,18 @@
 // samples would each stand for ever more. So the heap is cut into layers by when it grew and stayed grown, and a layer
 // goes to the objects that were made at that time and are still there. A cache's samples die and leave its layers to
 // the leak's, so it is charged at most the growth of one lifetime of its entries.
+import { groupBy } from '../../collections.ts';
 import { MIB } from '../../limits.ts';
 import { sumOf } from '../../statistics.ts';
 import type { Level, OldObject } from './recording.ts';
 
-/** The JVM spreads 256 samples over time. One that stands for much more than its part says nothing of the rest. */
+/** The JVM spreads 256 samples over time. A stack whose samples stand for much more each says nothing of the rest. */
 const MOST_LIMIT_SHARE = 1 / 32;
 const LEAST_MOST_BYTES = 16 * MIB;
+/** A layer with fewer samples of its own borrows those before it. */
+const LEAST_WITNESSES = 32;
+/** What mere age counts for, against the time over which a stack has made survivors. */
+const AGE_WEIGHT = 1 / 16;
 
 /** For each time, what the heap has not fallen below since. It keeps the first level at which each floor was reached. */
 export function floorOf(levels: readonly Level[]): Level[] {
@@ -38,24 +43,27 @@ export function shareGrowth(
   const mostBytes = Math.max(LEAST_MOST_BYTES, MOST_LIMIT_SHARE * heapLimitBytes);
   const byAge = objects.toSorted((a, b) => a.timeMs - b.timeMs);
   const nowMs = Math.max(floor.at(-1)?.timeMs ?? 0, byAge.at(-1)?.timeMs ?? 0);
-  // A stack whose objects are known to last is likelier to have made what lasts.
-  const lifetimesMs = new Map(byAge.toReversed().map(({ stack, timeMs }) => [stack, nowMs - timeMs + 1]));
-  const weightOf = ({ stack }: OldObject): number => lifetimesMs.get(stack) as number;
+  const byStack = groupBy(byAge, ({ stack }) => stack);
+  // A leak's stack has made survivors all along. A cache's, a warm-up's or a resized table's has only for a while.
+  const weightOf = ({ stack }: OldObject): number => {
+    const alike = byStack.get(stack) as OldObject[];
+    return alike[alike.length - 1].timeMs - alike[0].timeMs + AGE_WEIGHT * (nowMs - alike[0].timeMs) + 1;
+  };
 
-  const layers: { objects: OldObject[]; bytes: number }[] = [];
+  const shares = new Map<OldObject, number>();
   let next = 0;
   for (const [index, { timeMs, bytes }] of floor.entries()) {
     const first = next;
     while (next < byAge.length && byAge[next].timeMs <= timeMs) next++;
     if (index === 0) continue;
-    if (next > first) layers.push({ objects: byAge.slice(first, next), bytes: 0 });
-    // Growth with no sample of its own is taken to continue the growth before it.
-    if (layers.length > 0) layers[layers.length - 1].bytes += bytes - floor[index - 1].bytes;
+    // Once its queue is full of survivors the JVM takes hardly any more, so earlier samples speak for later growth too.
+    const witnesses = byAge.slice(Math.max(0, Math.min(first, next - LEAST_WITNESSES)), next);
+    const perWeight = (bytes - floor[index - 1].bytes) / sumOf(witnesses, weightOf);
+    for (const object of witnesses) shares.set(object, (shares.get(object) ?? 0) + perWeight * weightOf(object));
   }
-  return new Map(
-    layers.flatMap(({ objects, bytes }) => {
-      const total = sumOf(objects, weightOf);
-      return objects.map((object) => [object, Math.floor(Math.min(mostBytes, (bytes * weightOf(object)) / total))]);
-    }),
-  );
+  for (const alike of byStack.values()) {
+    const scale = Math.min(1, (mostBytes * alike.length) / sumOf(alike, (object) => shares.get(object) ?? 0));
+    for (const object of alike) shares.set(object, Math.floor(scale * (shares.get(object) ?? 0)));
+  }
+  return shares;
 }
