@@ -26,6 +26,8 @@ async function record(options) {
     '-Xmx256m',
     '-Xmn8m',
     '-XX:+UseSerialGC',
+    // With nothing collected, the cache's dead entries would fill the usual 256 samples.
+    '-XX:FlightRecorderOptions=old-object-queue-size=4096',
     `-XX:StartFlightRecording=${options},filename=${path}`,
   ];
   await (await startShop('leaking', 3000, 3, flags, { PASSWORD: SECRET })).exited;

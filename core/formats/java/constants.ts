@@ -53,16 +53,19 @@ export class Constants {
 
   private readStack(event: Struct): number {
     const frames: number[] = [];
-    event.struct('stackTrace')?.each('frames', (frame) => checkDepth(frames.push(this.frameOf(frame)) + 1));
+    let slots: number[] | undefined;
+    event.struct('stackTrace')?.each('frames', (frame) => {
+      slots ??= [frame.slotOf('method'), frame.slotOf('lineNumber')];
+      checkDepth(frames.push(this.frameOf(frame, frame.slots[slots[0]], frame.slots[slots[1]])) + 1);
+    });
     const stack = this.profile.stack(frames);
     this.stacks.set(event.number('stackTrace'), stack);
     return stack;
   }
 
-  private frameOf(frame: Struct): number {
-    const { name, file, frames } = this.methods.get(frame.number('method')) ?? this.readMethod(frame);
-    const stated = frame.number('lineNumber');
-    const line = Number.isInteger(stated) && stated > 0 && stated <= LAST_LINE ? stated : 0;
+  private frameOf(frame: Struct, method: number, stated: number): number {
+    const { name, file, frames } = this.methods.get(method) ?? this.readMethod(frame);
+    const line = Number.isInteger(stated) && stated > 0 && stated <= LAST_LINE ? stated | 0 : 0;
     return frames.get(line) ?? obtain(frames, line, () => this.profile.frame(name, file, line));
   }
 

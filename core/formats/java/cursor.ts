@@ -14,6 +14,8 @@ export const tooLarge = (what: string, limit: number): Refusal =>
 /** A string's first byte says how it is written. 0 is null, and 1 is empty. */
 const ENCODING = { pooled: 2, utf8: 3, chars: 4, latin1: 5 } as const;
 
+const LONGEST_VARINT = 9;
+
 export class Cursor {
   at = 0;
 
@@ -47,15 +49,24 @@ export class Cursor {
     const { bytes } = this;
     const end = bytes.length;
     let { at } = this;
-    for (let i = 0; i < count; i++) {
-      if (at < end && bytes[at] < 128) slots[i] = bytes[at++];
-      else {
-        this.at = at;
-        slots[i] = this.varint();
-        ({ at } = this);
+    let i = 0;
+    // Away from the end, no byte needs a check of its own.
+    for (; i < count && at + LONGEST_VARINT <= end; i++) {
+      let byte = bytes[at++];
+      let low = byte & 127;
+      for (let shift = 7; byte >= 128 && shift < 28; shift += 7) {
+        byte = bytes[at++];
+        low |= (byte & 127) << shift;
       }
+      let high = 0;
+      for (let shift = 0; byte >= 128 && shift < 28; shift += 7) {
+        byte = bytes[at++];
+        high |= (byte & 127) << shift;
+      }
+      slots[i] = low + high * 2 ** 28 + (byte >= 128 ? bytes[at++] * 2 ** 56 : 0);
     }
     this.at = at;
+    for (; i < count; i++) slots[i] = this.varint();
   }
 
   /** A negative 64-bit number of bytes, or zero. Its low bits are all that a chunk needs. */
