@@ -1,8 +1,24 @@
+import { fleetKey } from '../detect/fleet.ts';
 import type { Observed } from '../diagnose/examine.ts';
+import type { Diagnosis } from '../model/regression.ts';
 import type { Finding } from './ledger.ts';
 
-const isAlias = (seen: Observed, { diagnosis, aliasIds }: Finding): boolean =>
-  seen.aliasIds.includes(diagnosis.id) || aliasIds.includes(seen.diagnosis.id);
+/** Two names for one stack are one leak, as when a helper proves to be shared and its caller becomes the call site. */
+function leadWithOneStack(seen: Diagnosis, known: Diagnosis): boolean {
+  const [ofSeen, ofKnown] = [seen, known].map(({ evidence }) =>
+    evidence
+      .find(({ sampleType }) => sampleType === known.sampleType)
+      ?.stack.map((frame) => `${frame.function}:${frame.line}`)
+      .join('\n'),
+  );
+  return Boolean(ofKnown) && ofSeen === ofKnown && fleetKey(seen) === fleetKey(known);
+}
+
+const takesIn = (seen: Observed, { diagnosis }: Finding): boolean =>
+  seen.aliasIds.includes(diagnosis.id) || leadWithOneStack(seen.diagnosis, diagnosis);
+
+const isAlias = (seen: Observed, finding: Finding): boolean =>
+  takesIn(seen, finding) || finding.aliasIds.includes(seen.diagnosis.id);
 
 /**
  * Gives each observed growth the finding that it continues, if any. As a leak grows, the detector may name it by
@@ -13,11 +29,11 @@ export function pair(findings: readonly Finding[], observed: readonly Observed[]
   const free = new Set(findings.toSorted((a, b) => Number(b.state === 'leak') - Number(a.state === 'leak')));
   const isSame = (seen: Observed, finding: Finding): boolean => seen.diagnosis.id === finding.diagnosis.id;
   for (const isWatched of [false, true]) {
-    // A name that has only been watched must not hide the leak that was reported under another.
+    // A name that has only been watched, or was withdrawn, must not hide the leak that was reported under another.
     const isLeakAlias = (seen: Observed, finding: Finding): boolean =>
       !isWatched && finding.state === 'leak' && isAlias(seen, finding);
     const isSameAndKnown = (seen: Observed, finding: Finding): boolean =>
-      finding.state !== 'watching' && isSame(seen, finding);
+      (finding.state === 'leak' || finding.state === 'fixed') && isSame(seen, finding);
     for (const matches of [isSameAndKnown, isLeakAlias, isSame, isAlias]) {
       for (const seen of observed) {
         if (pairs.has(seen) || (seen.diagnosis.verdict === 'watching') !== isWatched) continue;
@@ -31,4 +47,4 @@ export function pair(findings: readonly Finding[], observed: readonly Observed[]
 
 /** Whether a finding that nothing continues has become part of another leak. */
 export const isAbsorbed = (finding: Finding, observed: readonly Observed[]): boolean =>
-  observed.some((seen) => seen.diagnosis.verdict !== 'watching' && seen.aliasIds.includes(finding.diagnosis.id));
+  observed.some((seen) => seen.diagnosis.verdict !== 'watching' && takesIn(seen, finding));

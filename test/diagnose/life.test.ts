@@ -187,3 +187,19 @@ test('a mute that a clock far ahead has ended holds again once the clock is righ
   await service.play(uploads, 130);
   expect(await listed(service)).toMatchObject([{ mute: { reason: 'known' } }]);
 });
+
+test('a leak stays one finding when its call site moves from a helper to the caller', async () => {
+  const service = await eagerStage();
+  const heap = (age) => ({
+    [`main.main;${APP}/till.keep;${APP}/buffers.fill`]: [(1 + age) * MIB],
+    [`main.main;${APP}/till.render;${APP}/buffers.fill`]: [age > 60 && age % 10 < 5 ? 200 * MIB : 0],
+  });
+  const uploads = service.process({ to: 90, heap });
+  await service.play(uploads, 60);
+  const [{ id, callSite }] = await listed(service);
+  expect(callSite.function).toBe(`${APP}/buffers.fill`);
+  await service.play(uploads, 90);
+  expect(await listed(service)).toMatchObject([{ id, callSite: { function: `${APP}/till.keep` } }]);
+  expect((await service.get(`/v1/regressions/${id}`)).charts).not.toEqual([]);
+  expect(service.titles()).toHaveLength(1);
+});
