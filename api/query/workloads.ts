@@ -1,6 +1,7 @@
 import Type from 'typebox';
 import { compareText } from '../../core/collections.ts';
 import { Refusal } from '../../core/errors.ts';
+import { isConfirmed } from '../../core/findings/ledger.ts';
 import { activeCount } from '../../core/query/coverage.ts';
 import { rangeOf, rfc3339, SECOND_MS } from '../../core/time.ts';
 import { countsOf } from '../../storage/findings.ts';
@@ -58,7 +59,7 @@ export const workloadRoutes: Routes = (app, { storage, runtime }) => {
           ?.map(({ latest }) => latest.time)
           .sort()
           .at(-1),
-        openFindings: { leak, watching },
+        openFindings: { leak, confirmed: findings.findings.filter(isConfirmed).length, watching },
         notices: [...health.notices, ...[findings.mixedReplicas, findings.coarse].flatMap((notice) => notice ?? [])],
       };
     });

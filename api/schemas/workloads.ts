@@ -48,7 +48,11 @@ export const WorkloadsReply = Type.Object({
       lastProfileAt: Timestamp,
       secondsSinceLastProfile: Type.Integer(),
       lastKillAt: Type.Optional(Timestamp),
-      openFindings: Type.Object({ leak: Type.Integer(), watching: Type.Integer() }),
+      openFindings: Type.Object({
+        leak: Type.Integer(),
+        confirmed: Type.Integer({ description: 'Of the leaks. The others are suspected.' }),
+        watching: Type.Integer(),
+      }),
     }),
     { description: 'By name.' },
   ),

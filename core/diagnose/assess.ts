@@ -6,12 +6,12 @@ import type { Assessment } from '../model/assessment.ts';
 import { RECENT_KILL_MS } from '../model/recent-kill.ts';
 import type { Diagnosis } from '../model/regression.ts';
 import { instanceKey } from '../source.ts';
-import { mostOf } from '../statistics.ts';
+import { mostOf, sumOf } from '../statistics.ts';
 import { MINUTE_MS, rfc3339 } from '../time.ts';
 import { coverageOf, judgeableIn, NEEDED } from './coverage.ts';
 import { amountsOf } from './diagnose.ts';
 import { type Examination, staleSinceOf } from './examine.ts';
-import { describeKill, killsIn } from './kills.ts';
+import { describeKill, killsIn, restartsOf } from './kills.ts';
 import { peaksOf, riseOf } from './peaks.ts';
 import { assessmentSummary } from './words/assessment.ts';
 
@@ -43,7 +43,7 @@ export function assess(
     kills.length > 0
       ? {
           kill: describeKill(workload, kills[0]),
-          count: kills.length,
+          count: sumOf(kills, restartsOf),
           since: rfc3339(kills[kills.length - 1].process.toMs),
         }
       : undefined;

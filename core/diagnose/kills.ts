@@ -25,17 +25,22 @@ export const killsIn = ({ fleets }: Pick<Study, 'fleets'>): FleetKill[] =>
     .flatMap((fleet) => [...fleet.kills.values()].map((kill) => ({ ...kill, fleet })))
     .sort((a, b) => b.process.toMs - a.process.toMs);
 
+/** A process may die again before it sends a profile. */
+export function restartsOf({ process: { source, successor } }: Death): number {
+  const [before, after] = [source.restarts, successor?.source.restarts];
+  return before === undefined || after === undefined ? 1 : Math.max(1, after - before);
+}
+
 export function describeKill(workload: string, kill: FleetKill): Kill {
   const { fleet, process, sign, usedBytes } = kill;
-  const { instance, labels, restarts: before } = process.source;
-  const after = process.successor?.source.restarts;
+  const { instance, labels } = process.source;
   return {
     workload,
     instance,
     labels,
     time: rfc3339(process.toMs),
     sign,
-    restarts: before === undefined || after === undefined ? 1 : Math.max(1, after - before),
+    restarts: restartsOf(kill),
     usedBytes: Math.round(usedBytes),
     limitBytes: limitBytesOf(process, fleet.memoryLimitBytes),
     functions: grownBefore(kill),

@@ -27,6 +27,7 @@ test('a kill after one profile is listed with what the process held, and told th
   expect((await killsOf(service))[0].functions[0]).toEqual({ function: REPORT, growthBytes: 300 * MIB });
   expect(service.texts()).toEqual([expect.stringContaining('Grew most before it: report.render (+300 MiB)')]);
   expect(service.texts()[0]).toContain('/#/workloads/orders|Open the workload');
+  expect(JSON.stringify(await service.get('/v1/regressions', { workload: 'orders' }))).toContain('makes 3 restarts');
 });
 
 test.each([

@@ -27,6 +27,7 @@ test('six hours of suspicion make one digest a day, whatever the workers, and no
   await service.wait(2.9 * HOUR_MS);
   expect(service.titles()).toEqual([]);
   expect(await (await service.send('/metrics')).text()).toContain('open_leaks{workload="a",confidence="suspected"} 1');
+  expect((await service.get('/v1/workloads')).workloads[0].openFindings).toMatchObject({ leak: 1, confirmed: 0 });
 
   service.clock.aheadMs += 0.2 * HOUR_MS;
   const worker = () => notify(jobContext(service.storage, service.settings), ORDERS);

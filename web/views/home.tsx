@@ -131,7 +131,11 @@ function WorkloadTable({ workloads }: { workloads: Workload[] }) {
                 </td>
                 <td>
                   {openFindings.leak + openFindings.watching > 0 ? (
-                    <Badge verdict={openFindings.leak > 0 ? 'leak' : 'watching'} />
+                    <Badge
+                      verdict={
+                        openFindings.confirmed > 0 ? 'confirmed' : openFindings.leak > 0 ? 'suspected' : 'watching'
+                      }
+                    />
                   ) : (
                     !wasKilled(health) && <span class="quiet">none</span>
                   )}{' '}
