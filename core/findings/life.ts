@@ -26,7 +26,7 @@ import {
   withMutesAt,
 } from './ledger.ts';
 import { withKills } from './loops.ts';
-import { isAbsorbed, pair } from './pairing.ts';
+import { isAbsorbed, pair, withKnownAliases } from './pairing.ts';
 
 /** Time enough to act in. */
 const NEAR_OOM_MS = HOUR_MS;
@@ -44,11 +44,11 @@ export interface Occasion {
 
 export function advance<Kept extends Ledger>(before: Kept, occasion: Occasion): Kept {
   const { examination, nowMs, isPartial } = occasion;
-  const { observed } = examination;
   const ledger = withMutesAt(before, nowMs);
   const learnt: KnownSize[] = [];
   // What half a backfill showed leaves no trace: it is found anew if the whole bears it out.
   const findings = ledger.findings.filter(({ isTentative }) => !isTentative);
+  const observed = withKnownAliases(examination.observed, findings);
   const pairs = pair(findings, observed);
   const continued = new Set(pairs.values());
   const continuedIds = new Set([...continued].map(({ diagnosis }) => diagnosis.id));
@@ -80,7 +80,8 @@ export function advance<Kept extends Ledger>(before: Kept, occasion: Occasion): 
 const isKnownLeak = (finding?: Finding): boolean => finding !== undefined && isConfirmed(finding);
 
 /** The findings that one examination shows by itself, under the ids and with the histories that they already have. */
-export function alone(ledger: Ledger, { observed }: Examination): Ledger {
+export function alone(ledger: Ledger, examination: Examination): Ledger {
+  const observed = withKnownAliases(examination.observed, ledger.findings);
   const pairs = pair(ledger.findings, observed);
   const taken = new Set([...pairs.values()].map(({ diagnosis }) => diagnosis.id));
   const findings = observed.flatMap((seen): Finding | [] => {

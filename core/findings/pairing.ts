@@ -14,11 +14,15 @@ function leadWithOneStack(seen: Diagnosis, known: Diagnosis): boolean {
   return Boolean(ofKnown) && ofSeen === ofKnown && fleetKey(seen) === fleetKey(known);
 }
 
-const takesIn = (seen: Observed, { diagnosis }: Finding): boolean =>
-  seen.aliasIds.includes(diagnosis.id) || leadWithOneStack(seen.diagnosis, diagnosis);
+/** Adds to each growth's aliases the findings that lead with its stack, whose links then lead to it. */
+export const withKnownAliases = (observed: readonly Observed[], findings: readonly Finding[]): Observed[] =>
+  observed.map((seen) => {
+    const same = findings.filter(({ diagnosis }) => leadWithOneStack(seen.diagnosis, diagnosis));
+    return { ...seen, aliasIds: [...new Set([...seen.aliasIds, ...same.map(({ diagnosis }) => diagnosis.id)])] };
+  });
 
-const isAlias = (seen: Observed, finding: Finding): boolean =>
-  takesIn(seen, finding) || finding.aliasIds.includes(seen.diagnosis.id);
+const isAlias = (seen: Observed, { diagnosis, aliasIds }: Finding): boolean =>
+  seen.aliasIds.includes(diagnosis.id) || aliasIds.includes(seen.diagnosis.id);
 
 /**
  * Gives each observed growth the finding that it continues, if any. As a leak grows, the detector may name it by
@@ -47,4 +51,4 @@ export function pair(findings: readonly Finding[], observed: readonly Observed[]
 
 /** Whether a finding that nothing continues has become part of another leak. */
 export const isAbsorbed = (finding: Finding, observed: readonly Observed[]): boolean =>
-  observed.some((seen) => seen.diagnosis.verdict !== 'watching' && takesIn(seen, finding));
+  observed.some((seen) => seen.diagnosis.verdict !== 'watching' && seen.aliasIds.includes(finding.diagnosis.id));
