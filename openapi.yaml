@@ -3121,6 +3121,12 @@ paths:
                           type: string
                     description: Stored blocks that could not be read, and whose profiles are
                       missing from this answer.
+                  setAside:
+                    type: array
+                    items:
+                      type: string
+                    description: The workloads left out, since judging them keeps killing the
+                      worker.
         4XX:
           description: The request was refused (RFC 9457).
           content:
