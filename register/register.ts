@@ -21,6 +21,7 @@ const SAMPLE_BYTES = 512 * 1024;
 const USUAL_INTERVAL_MS = 60_000;
 /** V8 collects garbage for each reading, so a large heap is read less often, to stay under this share of the time. */
 const PAUSED_SHARE = 0.005;
+const LOGGED_MS = 1000;
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 const HELD_BYTES = 4 * MIB;
 const HELD_UPLOADS = 120;
@@ -76,16 +77,20 @@ async function profile(): Promise<void> {
   env.TIDEMARK_PARENT_PID = String(process.pid);
 
   // Some builds of Node have no inspector, and must still start.
-  const session = new (
-    createRequire(import.meta.url)('node:inspector/promises') as typeof import('node:inspector/promises')
-  ).Session();
+  const inspector: typeof import('node:inspector/promises') = createRequire(import.meta.url)('node:inspector/promises');
+  const session = new inspector.Session();
   session.connect();
   await session.post('HeapProfiler.startSampling', { samplingInterval: SAMPLE_BYTES });
+  // While any session is open, V8 keeps the arguments of the last 1,000 calls of `console`, for a debugger to show.
+  const forgetLogged = (): unknown =>
+    inspector.url() ?? session.post('Runtime.discardConsoleEntries').catch((error) => warn('logs are kept', error));
+  setInterval(forgetLogged, LOGGED_MS).unref();
 
   let sender: Worker | undefined;
   const read = async (): Promise<void> => {
     const startMs = performance.now();
     try {
+      await forgetLogged();
       const { profile } = await session.post('HeapProfiler.getSamplingProfile');
       sender ??= startSender(destination);
       sender.postMessage(readingOf(profile.head));

@@ -65,6 +65,15 @@ describe.each(NODES)('on %s', (node) => {
     // Had it waited, the request would have timed out, with a warning.
     expect(program.stderr).toBe('');
   });
+
+  test('what the program has logged is not kept alive', async () => {
+    const source = `const logged = new WeakRef({ order: 1 }); console.log(logged.deref());
+      let tries = 50;
+      setInterval(() => { gc(); if (!logged.deref() || --tries === 0) process.exit(tries ? 0 : 1); }, 100);`;
+    const env = { TIDEMARK_INTERVAL: '1h' };
+    const { program } = await profiled({ node, args: [...IMPORT, '--expose-gc', '-e', source], env });
+    expect(await program.exited).toBe(0);
+  });
 });
 
 test('it is imported by name in the checkout, and counts Buffers, timers and sockets', async () => {
