@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folderOf } from '../support/files.ts';
-import { findTool, ROOT, run } from '../support/processes.ts';
+import { findTool, freePort, ROOT, run } from '../support/processes.ts';
 import { leakingLineOf, outcomesOf, recipeIn } from '../support/recipes.ts';
 
 const HAS_CLIENTS = findTool('protocols-orders', 'bash .ci/install/40-protocols.sh');
@@ -47,3 +47,16 @@ test.skipIf(!HAS_CLIENTS)(
     }
   },
 );
+
+test('the recipe with no SDK needs no setting, and warns once of a service that is away', async () => {
+  const recipe = recipeIn('python.md', { 'sleep(60)': 'sleep(0.01)', ':4040': `:${await freePort()}` });
+  const program = `import os, threading, urllib.request as http
+os.environ.pop("TIDEMARK_URL", None)
+tries, urlopen = threading.Semaphore(0), http.urlopen
+http.urlopen = lambda *args, **options: tries.release() or urlopen(*args, **options)
+import heap_report
+for _ in range(3): tries.acquire()`;
+  const { code, stderr } = await run('python3', ['-c', program], { cwd: folderOf({ 'heap_report.py': recipe }) });
+  expect(code, stderr).toBe(0);
+  expect(stderr.match(/Warning: tidemark: a report was lost: .*refused/g)).toHaveLength(1);
+});
