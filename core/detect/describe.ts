@@ -128,10 +128,11 @@ function stacksOf(site: Site, seen: readonly Judged[], processCount: number, fle
     const table = fleet.tableOf(trend.process, site.type) as Table;
     for (const row of rowsOf(table, site)) {
       const gain = rowGainOf(table, row, trend);
+      const lateGain = rowGainOf(table, row, { fromMs: (trend.fromMs + trend.toMs) / 2, toMs: trend.toMs });
       // A cache under the same caller has gained too, while it warmed up.
       const isWarmUp =
         gain >= table.grain.leastGain &&
-        rowGainOf(table, row, { fromMs: (trend.fromMs + trend.toMs) / 2, toMs: trend.toMs }) === 0 &&
+        lateGain < POLICY.stepShare * gain &&
         !table.stacks[row].calls.some(({ name }) => name === site.call.name);
       if (gain > 0 && !isWarmUp) gains.set(table.stacks[row], gain + (gains.get(table.stacks[row]) ?? 0));
     }

@@ -65,5 +65,6 @@ test("in a recording with no limit, the call site is the leak's line, and not js
   expect(leaking.regressions).toMatchObject([
     { verdict: 'leak', callSite: { file: '/opt/ledger/ledger.py', line: 25 } },
   ]);
+  expect(JSON.stringify(leaking.regressions)).not.toMatch(/ledger\.py:21\b|"line":21\b/);
   expect(healthy.regressions).toEqual([]);
 });
