@@ -8,6 +8,12 @@ const LONGEST_CHAIN = 256;
 /** A class file has two bytes for a line, and an unknown one is written as -1. */
 const LAST_LINE = 0xffff;
 
+/** One reference, named by its field, and the next one towards the root. */
+interface Link {
+  name: string;
+  before?: Link;
+}
+
 const nameOf = (type: Struct | undefined): string => type?.text('name') ?? '';
 
 /** Turns the constants of one chunk into a profile's frames and stacks, each once. */
@@ -16,6 +22,7 @@ export class Constants {
   private readonly methods = new Map<number, { name: string; file: string; frames: Map<number, number> }>();
   private readonly owners = new Map<number | undefined, string>();
   private readonly classes = new Map<number, number>();
+  private readonly links = new Map<number, Link>();
 
   constructor(private readonly profile: ProfileBuilder) {}
 
@@ -37,18 +44,30 @@ export class Constants {
   /** The references from a root of the collector to an old object, as a stack: fields by name, and no data. */
   chainOf(object: Struct): number {
     const names = new Set([className(nameOf(object.struct('type')))]);
-    let reference = object.struct('referrer');
-    for (let links = 0; reference && links < LONGEST_CHAIN; links++) {
-      const holder = reference.struct('object');
-      const field = reference.struct('field')?.text('name');
-      // A static field belongs to a Class, and only the description says which.
-      const [, owner = nameOf(holder?.struct('type'))] =
-        /^Class Name: (.+)/.exec(holder?.text('description') ?? '') ?? [];
-      // A set folds the nodes of a list or a tree into one.
-      names.add(className(owner) + (field ? `.${field}` : ''));
-      reference = holder?.struct('referrer');
+    // A set folds the nodes of a list or a tree into one.
+    for (let link = this.linkTo(object), left = LONGEST_CHAIN; link && left > 0; link = link.before, left--) {
+      names.add(link.name);
     }
     return this.profile.stack([...names].map((name) => this.profile.frame(name)));
+  }
+
+  /** The objects of one leak share most of their chain, so each reference is read once. */
+  private linkTo(object: Struct): Link | undefined {
+    const end: Link = { name: '' };
+    for (let link = end, held: Struct | undefined = object, left = LONGEST_CHAIN; held && left > 0; left--) {
+      const key = held.number('referrer');
+      link.before = this.links.get(key);
+      const reference: Struct | undefined = link.before ? undefined : held.struct('referrer');
+      if (!reference) break;
+      held = reference.struct('object');
+      const field = reference.struct('field')?.text('name');
+      // A static field belongs to a Class, and only the description says which.
+      const [, owner = nameOf(held?.struct('type'))] = /^Class Name: (.+)/.exec(held?.text('description') ?? '') ?? [];
+      link.before = { name: className(owner) + (field ? `.${field}` : '') };
+      link = link.before;
+      this.links.set(key, link);
+    }
+    return end.before;
   }
 
   private readStack(event: Struct): number {
