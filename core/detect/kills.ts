@@ -68,12 +68,13 @@ export function killsOf(
     else if ((!limitBytes || runtime.hasHeapLimit || usedBytes >= limitBytes / 2) && !mayBeTwo(process))
       unexplained.push({ process, usedBytes, sign: 'loop' });
   }
-  const loop = loopAmong(unexplained);
-  const leastBytes = medianOf(loop.map(({ usedBytes }) => usedBytes));
-  // A size at which another process went on living is no limit.
-  const livedPast = (process: ProcessHistory): boolean =>
-    !kills.has(process) && usedBytesOf(process, runtimeOf(process), peakBeforeEndOf) >= leastBytes;
-  if (loop.length > 0 && !processes.some(livedPast)) for (const kill of loop) kills.set(kill.process, kill);
+  for (const loop of loopsAmong(unexplained)) {
+    const leastBytes = medianOf(loop.map(({ usedBytes }) => usedBytes));
+    // A size at which another process went on living is no limit.
+    const livedPast = (process: ProcessHistory): boolean =>
+      !kills.has(process) && usedBytesOf(process, runtimeOf(process), peakBeforeEndOf) >= leastBytes;
+    if (!processes.some(livedPast)) for (const kill of loop) kills.set(kill.process, kill);
+  }
   return kills;
 }
 
@@ -89,21 +90,33 @@ function wasReportedKilled({ source }: ProcessHistory, successor: ProcessHistory
     : afterOomKill;
 }
 
-/** The restarts at one size, if one instance has had enough of them in a row. Replicas that restart together are one event. */
-function loopAmong(restarts: readonly Kill[]): Kill[] {
-  const usualBytes = medianOf(restarts.map(({ usedBytes }) => usedBytes));
-  const lastShare = ({ process }: Kill): number => cadenceMsOf(process) / (process.toMs - process.fromMs);
-  // The last profile may come up to one interval before the end.
-  const alike = restarts.filter(
-    (kill) => Math.abs(kill.usedBytes / usualBytes - 1) <= POLICY.tolerance + lastShare(kill),
-  );
-  const isInARow = (some: Kill[]): boolean =>
-    some.length === POLICY.loopRestarts &&
-    some.slice(1).every(({ process }, at) => some[at].process.successor === process);
-  const isLoop = (ofInstance: Kill[]): boolean =>
-    ofInstance.some((_, at) => isInARow(ofInstance.slice(at, at + POLICY.loopRestarts))) && !isNightly(ofInstance);
-  return [...groupBy(alike, ({ process }) => instanceKey(process.source)).values()].some(isLoop) ? alike : [];
+/**
+ * The restarts at each size at which one instance has had enough in a row. A limit that is raised gives a second size.
+ * Replicas that restart together are one event.
+ */
+function loopsAmong(restarts: readonly Kill[]): Kill[][] {
+  const loops: Kill[][] = [];
+  const left = new Set(restarts);
+  for (const ofInstance of groupBy(restarts, ({ process }) => instanceKey(process.source)).values()) {
+    for (let at = 0; at + POLICY.loopRestarts <= ofInstance.length; at++) {
+      const run = ofInstance.slice(at, at + POLICY.loopRestarts);
+      const sizeBytes = medianOf(run.map(({ usedBytes }) => usedBytes));
+      const isAlike = (kill: Kill): boolean => left.has(kill) && endedAt(kill, sizeBytes);
+      if (!run.every(isAlike) || !isInARow(run) || isNightly(ofInstance.filter(isAlike))) continue;
+      const loop = restarts.filter(isAlike);
+      for (const kill of loop) left.delete(kill);
+      loops.push(loop);
+    }
+  }
+  return loops;
 }
+
+/** The last profile may come up to one interval before the end. */
+const endedAt = ({ process, usedBytes }: Kill, sizeBytes: number): boolean =>
+  Math.abs(usedBytes / sizeBytes - 1) <= POLICY.tolerance + cadenceMsOf(process) / (process.toMs - process.fromMs);
+
+const isInARow = (run: readonly Kill[]): boolean =>
+  run.slice(1).every(({ process }, at) => run[at].process.successor === process);
 
 /** Restarts at one time of day are someone's schedule. */
 function isNightly([first, ...others]: readonly Kill[]): boolean {

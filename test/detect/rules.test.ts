@@ -122,6 +122,16 @@ test('restarts at one size are kills only if the process was still growing, and 
   expect(killsOf(...lives(4, 24, () => ({ stepMinutes: 30, mibAt: line(4) })))).toEqual([]);
 });
 
+test('a loop that goes on at a raised limit is a loop too', () => {
+  const before = lives(5, 2, () => ({ mibAt: line(100) }));
+  const after = lives(4, 4, () => ({ mibAt: line(100) })).map((one) => ({
+    ...one,
+    from: one.from + 10,
+    to: one.to + 10,
+  }));
+  expect(killsOf(...before, ...after)).toEqual(Array(8).fill('loop'));
+});
+
 test('a kill far above the heap is not blamed on a cache that was filling', () => {
   const processes = lives(2, 1, (restarts) => ({
     mibAt: line(40),
