@@ -26,11 +26,11 @@ const WITHOUT_SITE: Record<string, string> = {
   resident_space:
     'The resident size grows while the profiled heap does not, so there is no call site: look at native code, buffers and mapped files.',
   external_space:
-    'Node counts Buffers and other external memory with no stacks, so there is no call site: look for a list, cache or unread stream that keeps Buffers, or small slices of large ones.',
+    'Buffers and other external memory are counted with no stacks, so there is no call site: look for a list, cache or unread stream that keeps Buffers, or small slices of large ones.',
   timers:
-    'Node counts timers with no stacks, so there is no call site: look for a setInterval or a long setTimeout that is never cleared.',
+    'Timers are counted with no stacks, so there is no call site: look for a setInterval or a long setTimeout that is never cleared.',
   sockets:
-    'Node counts sockets with no stacks, so there is no call site: look for a connection that is never ended, or a response that is never read.',
+    'Sockets are counted with no stacks, so there is no call site: look for a connection that is never ended, or a response that is never read.',
 };
 const UNNAMED =
   'The profile has addresses and no names. Give `tidemark upload` or `tidemark analyze` an unstripped copy of the same build with `--binary PATH`, or send what `pprof -proto BINARY PROFILE` writes.';
