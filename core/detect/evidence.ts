@@ -44,7 +44,8 @@ export function evidenceOf(site: Site, trend: Trend, fleet: Fleet): Evidence {
   const { process, type, isSteady } = trend;
   const total = isHeap(type) ? process.totals[type as 'inuse_space'] : undefined;
   const level = isSteady ? largestLevelOf(site, trend, fleet) : undefined;
-  const knownSize = Math.max(fleet.rememberedSize(site), level?.peak ?? 0);
+  const rememberedSize = fleet.rememberedSize(site);
+  const knownSize = Math.max(rememberedSize, level?.peak ?? 0);
   const profiledShare = type === 'resident_space' ? profiledShareOf(trend, fleet) : undefined;
   return {
     site,
@@ -55,7 +56,7 @@ export function evidenceOf(site: Site, trend: Trend, fleet: Fleet): Evidence {
     heapShare: total && trend.gain / lowestSince(total, trend.toMs),
     movedShare: isSteady ? Math.max(trend.movedShare, fromSiblingsOf(site, trend, fleet)) : 0,
     knownSize,
-    isSizeTelling: level !== undefined && isTelling(level, trend, site),
+    isSizeTelling: isTelling(Math.max(rememberedSize, level ? heldSizeOf(level, site) : 0), trend),
     isNovel:
       level !== undefined &&
       knownSize < Math.min(trend.secondHalf.noise, POLICY.flatShare * trend.level) &&
@@ -64,12 +65,15 @@ export function evidenceOf(site: Site, trend: Trend, fleet: Fleet): Evidence {
   };
 }
 
-function isTelling(level: Trend, trend: Trend, { call }: Site): boolean {
+const isTelling = (heldSize: number, trend: Trend): boolean =>
+  heldSize >= POLICY.clearStrength * trend.secondHalf.noise && !turnsOver(trend);
+
+/** The size at which a level site stayed. Zero if it cannot be trusted. */
+function heldSizeOf(level: Trend, { call }: Site): number {
   // Growth that inlining takes elsewhere looks level too, and frees nothing.
   const mayHaveMoved = level.keeps && level.gain >= level.noise && !call.runtime.hasExactStacks;
   // A batch that was flushed may have been cut short.
-  const isHeld = level.level >= Math.max(level.peak / 2, POLICY.clearStrength * trend.secondHalf.noise);
-  return isHeld && !mayHaveMoved && !turnsOver(trend);
+  return level.level >= level.peak / 2 && !mayHaveMoved ? level.level : 0;
 }
 
 function killShareOf({ process, type, final, isSteady }: Trend, fleet: Fleet): number | undefined {
