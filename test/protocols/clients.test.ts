@@ -66,9 +66,9 @@ function serviceOf(request) {
   return queryOf(request).get('name')?.split('{')[0];
 }
 
-/** The same request, had each second before `endMs` been a minute. */
+/** The same request, had each second before `endMs` been four minutes. */
 function slowed(request, endMs) {
-  const slow = (timeMs) => Math.round(endMs - (endMs - timeMs) * 60);
+  const slow = (timeMs) => Math.round(endMs - (endMs - timeMs) * 240);
   const headers = { 'content-type': request.headers['content-type'] };
   if (request.path === DATADOG_PATH) {
     const text = request.body
@@ -211,7 +211,7 @@ describe.skipIf(!ORDERS)('the Pyroscope SDKs and dd-trace', () => {
     const replies = await Promise.all(sentBy(workload).map((sent) => post(replay, slowed(sent, stoppedMs))));
     expect(new Set(replies.map(({ status }) => status))).toEqual(new Set([200]));
     await replay.drain();
-    const { regressions } = await replay.get('/v1/regressions', { workload, ...RANGE });
+    const { regressions } = await replay.get('/v1/regressions', { workload, ...RANGE, from: 'now-24h' });
     const leaks = regressions.filter(({ verdict }) => verdict === 'leak');
     const namesIn = ({ evidence }) => evidence.flatMap(({ stack }) => stack.map((frame) => frame.function)).join();
     for (const site of sites) expect(leaks.map(namesIn).join()).toContain(site);

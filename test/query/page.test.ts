@@ -57,7 +57,8 @@ describe.skipIf(!CHROMIUM)('the page', () => {
     const [, figure, sentence] = /\+([\d.]+ MiB)\/h.*?\+([\d.]+ MiB) an hour/s.exec(diagnosis);
     expect(figure).toBe(sentence);
     expect(await page.locator('details[open] .site.own').innerText()).toContain(SHORT_SITE);
-    expect(await page.locator('.chart figcaption').innerText()).toMatch(/new\s+old \(flat\)/);
+    // Only a peer that runs beside the leak is called flat.
+    expect(await page.locator('.chart figcaption').innerText()).toMatch(/new\s+old\b(?! \(flat\))/);
     expect(await frame(LEAK_SITE).getAttribute('style')).toContain('var(--grows) 100%');
     expect(await frame('example.com/app/config.Load').getAttribute('style')).toContain(' 0%, var(--frame)');
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
@@ -129,6 +130,7 @@ describe.skipIf(!CHROMIUM)('the page', () => {
     await page.getByRole('link', { name: ODD_WORKLOAD }).click();
     await frame(MARKUP).waitFor();
     expect(await page.getByRole('heading', { level: 1 }).innerText()).toBe(ODD_WORKLOAD);
+    // Only a peer that runs beside the leak is called flat.
     expect(await page.locator('.chart figcaption').innerText()).toBe(MARKUP);
     expect(await page.locator('img').count()).toBe(0);
     const policy = (await service.send('/')).headers.get('content-security-policy');
