@@ -2,6 +2,7 @@ import { bestOf, sumOf } from '../statistics.ts';
 import type { Group } from './groups.ts';
 import { owningClassOf } from './owning-class.ts';
 import { POLICY } from './policy.ts';
+import { lastOf } from './series.ts';
 import type { Shape } from './shape.ts';
 import { type Call, namingCall, type Stack } from './stacks.ts';
 import type { Table } from './table.ts';
@@ -70,13 +71,32 @@ export function isInlinedInto(inner: Stack, outer: Stack): boolean {
 }
 
 /** The row that gained most or, if inlining made that row, the one that had the growth first. */
-function leadingRow({ stacks, values, grain }: Table, rows: readonly number[], gains: number[]): number {
+function leadingRow(table: Table, rows: readonly number[], gains: number[]): number {
+  const { stacks, values, grain } = table;
   const lead = bestOf(rows, (row) => gains[row]);
   const startOf = (row: number): number => values[row].findIndex((value) => value - values[row][0] >= grain.leastGain);
-  const earlier = rows.filter(
-    (row) => gains[row] >= grain.leastGain && isInlinedInto(stacks[row], stacks[lead]) && startOf(row) < startOf(lead),
+  const start = startOf(lead);
+  // Inlining may come before the window in which the growth was measured.
+  const hadGrowth = (row: number): boolean =>
+    rows.includes(row) && gains[row] >= grain.leastGain ? startOf(row) < start : handedOver(table, row, lead, start);
+  const earlier = [...stacks.keys()].filter((row) => isInlinedInto(stacks[row], stacks[lead]) && hadGrowth(row));
+  return earlier.length > 0 ? bestOf(earlier, (row) => lastOf(values[row]) - values[row][0]) : lead;
+}
+
+/** Whether a row grew at the heir's pace until the heir began at `start`, and has kept what it had. A cache drains. */
+function handedOver({ timesMs, values, grain }: Table, row: number, heir: number, start: number): boolean {
+  const [before, last] = [start - 1, timesMs.length - 1];
+  if (before < 2 || start === last) return false;
+  const paceOf = (of: number, from: number, to: number): number =>
+    (values[of][to] - values[of][from]) / (timesMs[to] - timesMs[from]);
+  const ratio = paceOf(row, Math.floor(before / 2), before) / paceOf(heir, start, last);
+  const held = values[row][before];
+  return (
+    held - values[row][0] >= grain.leastGain &&
+    Math.max(ratio, 1 / ratio) <= POLICY.handOverFactor &&
+    ratio > 0 &&
+    values[row][last] >= (1 - POLICY.tolerance) * held
   );
-  return earlier.length > 0 ? bestOf(earlier, (row) => gains[row]) : lead;
 }
 
 /** In a dependency, the deepest frame that explains the growth. The standard library's innards say less than its entry. */

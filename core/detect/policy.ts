@@ -130,6 +130,8 @@ export const POLICY = {
   routerCallees: 5,
   /** Whole functions survive a new build and take in a leak's rarer stacks, so a line must be this much clearer. */
   lineHandicap: 1.5,
+  /** Growth that inlining moves to a caller keeps its pace to within this factor. */
+  handOverFactor: 2,
   /** A call site lies on at least this share of the growth. */
   explainedShare: 2 / 3,
   /** Two sites grow in step when their floors, as shares of their gains, are never further apart than this. */
