@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { MIB } from '../../core/limits.ts';
 import { MINIO } from '../support/minio.ts';
 import { findTool, scratchFolder } from '../support/processes.ts';
 import { heapUploads, LEAK_SITE } from '../support/profiles.ts';
@@ -23,7 +24,9 @@ describe.skipIf(!MINIO || !REDIS)('on MinIO and Redis', () => {
     const cluster = await started(['api', 'worker', 'worker']);
     const api = clientOf(cluster.apiUrls()[0]);
     await api.upload(
-      ['orders', 'carts', 'calm'].flatMap((workload) => heapUploads({ workload, leaks: workload !== 'calm' })),
+      ['orders', 'carts', 'calm'].flatMap((workload) =>
+        heapUploads({ workload, leaks: workload !== 'calm', memoryLimitBytes: 200 * MIB }),
+      ),
     );
     const told = (workload) =>
       cluster.slack.messages.filter(({ body }) => body.includes(`${workload} is leaking`)).length;
