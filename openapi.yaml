@@ -3294,10 +3294,14 @@ paths:
                           type: object
                           required:
                             - leak
+                            - confirmed
                             - watching
                           properties:
                             leak:
                               type: integer
+                            confirmed:
+                              type: integer
+                              description: Of the leaks. The others are suspected.
                             watching:
                               type: integer
                     description: By name.
