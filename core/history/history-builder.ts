@@ -86,7 +86,13 @@ export class HistoryBuilder {
       const lastSeenMs = digest.points.timesMs.reduce((a, b) => Math.max(a, b));
       this.tally.add(digest);
       const instance: Instance = { ...blankInstance(), lastSeenMs };
-      this.instances.set(instanceKey(digest.streams[0].source), instance);
+      const key = instanceKey(digest.streams[0].source);
+      this.instances.set(key, instance);
+      // Thinning goes on counting from the first profile, which it always keeps.
+      this.originsMs.set(
+        key,
+        digest.points.timesMs.reduce((a, b) => Math.min(a, b)),
+      );
       if (fitted(digest) !== digest) instance.waiting.push(digest);
       else this.store(instance, { packed, entries: entriesOf(digest) });
       this.newestMs = Math.max(this.newestMs, lastSeenMs);
