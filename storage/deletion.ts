@@ -3,52 +3,100 @@ import { HOUR_MS } from '../core/time.ts';
 import { type WorkloadRef, workloadPath } from '../core/workload.ts';
 import { attemptsKeysOf } from './attempts.ts';
 import { checkpointKey } from './checkpoints.ts';
-import { DAMAGED_FOLDER } from './damaged.ts';
+import { DAMAGED_FOLDER, unlessDamaged } from './damaged.ts';
 import { blankFindings } from './findings.ts';
 import { waitOf } from './inbox.ts';
-import { blankManifest, type Manifest } from './manifest.ts';
+import { blankManifest, dataRevisionOf, epochOf, type Manifest } from './manifest.ts';
+import { nameOf } from './manifests.ts';
+import { StoreUnavailable } from './objects/object-store.ts';
 import { forgetRefusals } from './refusals.ts';
 import type { InboxUpload } from './segment-codec.ts';
 import type { Storage } from './storage.ts';
 
+const ATTEMPTS = 12;
+
+interface Arrived {
+  /** Of the last commit before the inbox was listed. */
+  dataRevision: number;
+  segments: string[];
+  /** Of the stored blocks, listed or not. */
+  blockEpochs: number[];
+}
+
 /** Drops all that has arrived for a workload, and returns whether there was anything. Safe to repeat. */
 export async function deleteWorkload(storage: Storage, ref: WorkloadRef): Promise<boolean> {
-  const { inbox, manifests, findings, spares, store, runtime } = storage;
+  const { inbox, findings, spares, store } = storage;
   const hadRefusals = await forgetRefusals(storage, ref);
-  const segments = (await inbox.pending(ref.tenant))
-    .filter(({ workload }) => workload === ref.workload)
-    .map(({ segment }) => segment);
+  const arrived = await surveyArrived(storage, ref);
   const keptKeys = async (): Promise<string[]> =>
     [...(await inbox.rejected(ref.tenant)), ...(await store.list(DAMAGED_FOLDER))]
       .map(({ key }) => key)
       .filter((key) => key.includes(`/${workloadPath(ref)}`));
-  if (segments.length + (await keptKeys()).length === 0 && !(await holdsData(storage, ref))) return hadRefusals;
+  const isEmpty = arrived.segments.length + (await keptKeys()).length === 0;
+  if (isEmpty && !(await holdsData(storage, ref, arrived))) return hadRefusals;
 
-  const tombstone = await manifests.update(
-    ref,
-    (manifest) => ({
-      ...blankManifest(ref),
-      epoch: manifest.epoch + 1,
-      retired: [...manifest.retired, ...manifest.blocks.map(({ name }) => ({ name, sinceMs: runtime.now() }))],
-      deletedAtMs: Math.max(runtime.now(), (manifest.deletedAtMs ?? 0) + 1),
-      deletedSegments: [...new Set([...(manifest.deletedSegments ?? []), ...segments])],
-    }),
-    'replace damaged',
-  );
+  const tombstone = await writeTombstone(storage, ref, arrived);
   await spares.note(tombstone);
   await findings.update(ref, () => ({ ...blankFindings(ref), deletedAtMs: tombstone.deletedAtMs }));
+  const waiting = (tombstone.deletedSegments ?? []).filter(waitOf);
   // Listed again, since replacing a damaged document has kept its bytes.
-  await store.delete([checkpointKey(ref), ...attemptsKeysOf(ref), ...segments.filter(waitOf), ...(await keptKeys())]);
+  await store.delete([checkpointKey(ref), ...attemptsKeysOf(ref), ...waiting, ...(await keptKeys())]);
   return true;
 }
 
+/** In the order in which a point travels, so that none is missed on its way. */
+async function surveyArrived({ manifests, inbox }: Storage, ref: WorkloadRef): Promise<Arrived> {
+  const dataRevision = dataRevisionOf((await unlessDamaged(() => manifests.read(ref)))?.blocks ?? []);
+  const segments = (await inbox.pending(ref.tenant))
+    .filter(({ workload }) => workload === ref.workload)
+    .map(({ segment }) => segment);
+  const blockEpochs = (await manifests.storedBlocks(ref)).map(({ key }) => epochOf(nameOf(key)));
+  return { dataRevision, segments, blockEpochs };
+}
+
+/**
+ * A tombstone must name every segment whose points it drops, so a commit since the survey calls for another. Otherwise:
+ * 1. A segment arrives after the survey, and is committed before the tombstone.
+ * 2. A second worker takes it for one that came after the deletion, and writes a block.
+ * 3. The first worker deletes the segment. If that block is not committed, it passes for one whose listing was lost.
+ */
+async function writeTombstone(storage: Storage, ref: WorkloadRef, first: Arrived): Promise<Manifest> {
+  const { manifests, runtime } = storage;
+  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+    const { dataRevision, segments, blockEpochs } = attempt === 1 ? first : await surveyArrived(storage, ref);
+    const isOvertaken = ({ blocks }: Manifest): boolean => dataRevisionOf(blocks) > dataRevision;
+    const bury = (manifest: Manifest): Manifest => ({
+      ...blankManifest(ref),
+      // A manifest that was restored from a backup is older than some blocks.
+      epoch: blockEpochs.reduce((a, b) => Math.max(a, b), manifest.epoch) + 1,
+      retired: [...manifest.retired, ...manifest.blocks.map(({ name }) => ({ name, sinceMs: runtime.now() }))],
+      deletedAtMs: Math.max(runtime.now(), (manifest.deletedAtMs ?? 0) + 1),
+      deletedSegments: [...new Set([...(manifest.deletedSegments ?? []), ...segments])],
+    });
+    const standing = await manifests.update(
+      ref,
+      (one) => (isOvertaken(one) ? undefined : bury(one)),
+      'replace damaged',
+    );
+    if (!isOvertaken(standing)) return standing;
+  }
+  throw new StoreUnavailable(`Other writers won the manifest ${ATTEMPTS} times in a row. Stop the workload's agents.`);
+}
+
 /** A deletion that stopped before its spare was written counts, so that a second try finishes it. */
-async function holdsData({ manifests, findings, spares }: Storage, ref: WorkloadRef): Promise<boolean> {
+async function holdsData(
+  { manifests, findings, spares }: Storage,
+  ref: WorkloadRef,
+  arrived: Arrived,
+): Promise<boolean> {
   try {
     const manifest = await manifests.read(ref);
     if (!manifest) await manifests.refuseIfLost(ref);
     if (manifest?.blocks.length || (await findings.read(ref))?.findings.length) return true;
-    return manifest?.deletedAtMs !== (await spares.read(ref))?.deletion?.atMs;
+    const { deletion } = (await spares.read(ref)) ?? {};
+    // Unlisted blocks count, since a repair would list them.
+    if (arrived.blockEpochs.some((epoch) => epoch >= (deletion?.epoch ?? 0))) return true;
+    return manifest?.deletedAtMs !== deletion?.atMs;
   } catch (error) {
     if (error instanceof DamagedObject) return true;
     throw error;
