@@ -188,7 +188,12 @@ export class Floor {
       lifeShare: (toMs - fromMs) / (toMs - timesMs[0]),
       bursts: isSmooth
         ? steps.length
-        : burstsOf(steps, base, longestWaitMs * POLICY.burstGapShare, Math.max(height, 2 * deviation)),
+        : burstsOf(
+            steps,
+            base,
+            longestWaitMs * POLICY.burstGapShare,
+            (level) => 2 * deviationOf(grain, level, lastOf(freed)),
+          ),
       longestPauseMs,
     };
   }
@@ -207,12 +212,19 @@ function stepsOf(floor: Curve, fromMs: number, toMs: number, height: number): St
   return steps;
 }
 
-/** Steps closer together than `leastGapMs` are one burst, and a burst that gains less than `leastHeight` is noise. */
-function burstsOf(steps: readonly Step[], base: number, leastGapMs: number, leastHeight: number): number {
+/** Steps closer together than `leastGapMs` are one burst, and a burst that gains less than the noise at its foot is none. */
+function burstsOf(
+  steps: readonly Step[],
+  base: number,
+  leastGapMs: number,
+  noiseAt: (level: number) => number,
+): number {
   const tops: Step[] = [];
+  let bottom = base;
   for (const [index, step] of steps.entries()) {
-    const isTop = !(steps[index + 1]?.pauseMs < leastGapMs);
-    if (isTop && step.level - (tops.at(-1)?.level ?? base) >= leastHeight) tops.push(step);
+    if (steps[index + 1]?.pauseMs < leastGapMs) continue;
+    if (step.level - bottom >= noiseAt(bottom)) tops.push(step);
+    bottom = step.level;
   }
   if (tops.length < 3) return tops.length;
   // A table that doubles waits longer each time, and has had earlier bursts that are too small to see.
