@@ -1,5 +1,5 @@
+import { Excerpt } from '../../core/formats/excerpt.ts';
 import type { SkippedFile } from '../../core/formats/files/collect.ts';
-import { Excerpt } from '../../core/formats/go/excerpt.ts';
 import { shownPath } from '../client/inputs.ts';
 import { NOUNS, overviewLines } from './groups.ts';
 

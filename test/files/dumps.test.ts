@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import { zipSync } from 'fflate';
 import { describe, expect, test } from 'vitest';
+import { Excerpt } from '../../core/formats/excerpt.ts';
 import { inspect, open, readProfile } from '../../core/formats/formats.ts';
-import { Excerpt } from '../../core/formats/go/excerpt.ts';
 import { overviewOf } from '../../core/snapshot/overview.ts';
 import { snapshotOf } from '../../core/snapshot/snapshot.ts';
 import { causeOf, rateOf } from '../../core/snapshot/words.ts';

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { Refusal } from '../../core/errors.ts';
+import { inspect } from '../../core/formats/formats.ts';
 import { className } from '../../core/formats/java/names.ts';
 import { callOf } from '../../core/runtimes/runtimes.ts';
 import { rowsOf } from '../support/files.ts';
@@ -58,6 +59,13 @@ Total          9073        2996048
     ['from PowerShell', Buffer.from(`\ufeff${TEXT.replaceAll('\n', '\r\n')}`, 'utf16le')],
     ['in a log', TEXT.replace(/^(?=.)/gm, '[2026-03-01T12:00:00.000+0000][info][gc,classhisto] GC(7) ')],
   ])('%s gives live bytes by class', (_name, file) => expect(rowsOf(file).inuse_space).toEqual(BYTES));
+
+  test.each([
+    ['cut by head', TEXT.split('\n').slice(0, 6).join('\n'), 'it ends before the line with its total'],
+    ['filtered by grep', TEXT.replace(/^.*FillerElement.*\n/m, ''), 'some of its numbered rows are missing'],
+  ])('%s is an excerpt, which shows its largest classes', (_name, file, flaw) => {
+    expect(() => inspect(Buffer.from(file))).toThrow(new RegExp(`excerpt.*${flaw}.*byte\\[\\].*shop\\.Order`));
+  });
 
   test('is not added to another in the same file', () => expect(() => rowsOf(TEXT + TEXT)).toThrow('more than one'));
 

@@ -7,11 +7,11 @@ import { Refusal } from '../../errors.ts';
 import { LIMITS } from '../../limits.ts';
 import { go } from '../../runtimes/go.ts';
 import { valueTypeNamed } from '../../sample-types.ts';
+import type { Reading } from '../excerpt.ts';
 import { quoted, wholeNumberOf } from '../lines.ts';
 import { checkDepth, type ProfileBuilder } from '../profile-builder.ts';
 import { unsampled } from '../unsampled.ts';
 import type { Dump } from './dump.ts';
-import type { Reading } from './excerpt.ts';
 import { isHeader } from './headers.ts';
 
 const COUNT_HEADER = /^(\w+) profile: total (\d+)$/;

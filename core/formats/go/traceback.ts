@@ -13,10 +13,10 @@ import { MIB } from '../../limits.ts';
 import type { Waiting } from '../../profile.ts';
 import { valueTypeNamed } from '../../sample-types.ts';
 import type { Frame } from '../../symbols.ts';
+import type { Reading } from '../excerpt.ts';
 import { FILE_LIMITS } from '../limits.ts';
 import { checkDepth, type ProfileBuilder, tooMany } from '../profile-builder.ts';
 import type { Dump } from './dump.ts';
-import type { Reading } from './excerpt.ts';
 import { isHeader, SIGN_OF_TEST_REPORT } from './headers.ts';
 
 const GOROUTINE = /^goroutine (\d+) (?:gp=\S+ m=\S+ (?:mp=\S+ )?)?\[([^\],]*)(?:, (\d+) minutes)?/;

@@ -1,19 +1,23 @@
-import { stackOfFrames } from '../../detect/stacks.ts';
-import { Refusal } from '../../errors.ts';
-import type { Profile } from '../../profile.ts';
-import { type Overview, overviewOf } from '../../snapshot/overview.ts';
-import { type Group, shownTypeOf, snapshotOf } from '../../snapshot/snapshot.ts';
-import { amountOf, causeOf, headlineOf, rateOf } from '../../snapshot/words.ts';
-import type { Symbols } from '../../symbols.ts';
+import { stackOfFrames } from '../detect/stacks.ts';
+import { Refusal } from '../errors.ts';
+import type { Profile } from '../profile.ts';
+import { type Overview, overviewOf } from '../snapshot/overview.ts';
+import { type Group, shownTypeOf, snapshotOf } from '../snapshot/snapshot.ts';
+import { amountOf, causeOf, headlineOf, rateOf } from '../snapshot/words.ts';
+import { SymbolBuilder, type Symbols } from '../symbols.ts';
+import type { Content } from './content.ts';
+import type { Format } from './format.ts';
 
 const TOLD_GROUPS = 3;
-const WHOLE_DUMP = 'Save the whole of it, for example with curl -o FILE, and send that.';
+const WHOLE_DUMP = 'Save the whole of it, for example with curl -o FILE or > FILE, and send that.';
 
 /** What a reader makes of a dump, whole or not. */
 export interface Reading {
   profile: Profile;
   /** The goroutines that the header counts. */
   statedTotal?: number;
+  /** The first sign that the dump is not whole. */
+  flaw?: string;
 }
 
 /**
@@ -41,7 +45,20 @@ export class Excerpt extends Refusal {
   }
 }
 
-export function excerptOf(flaw: string, { profile, statedTotal = 0 }: Reading, symbols: Symbols): Refusal {
+/** Every route reads the header before it takes a file, so this keeps excerpts out of all series. */
+export const refusingExcerpts = (
+  read: (content: Content, symbols: SymbolBuilder) => Reading,
+): Pick<Format, 'readHeader' | 'read'> => ({
+  readHeader(content) {
+    const symbols = new SymbolBuilder();
+    const reading = read(content, symbols);
+    if (reading.flaw) throw excerptOf(reading.flaw, reading, symbols);
+    return reading.profile;
+  },
+  read: (content, symbols) => read(content, symbols).profile,
+});
+
+function excerptOf(flaw: string, { profile, statedTotal = 0 }: Reading, symbols: Symbols): Refusal {
   const type = shownTypeOf(profile.types);
   const overview = type && overviewOf(snapshotOf(profile, symbols, type));
   if (!overview || overview.groups.length === 0) {
