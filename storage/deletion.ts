@@ -19,6 +19,8 @@ interface Arrived {
   /** Of the last commit before the inbox was listed. */
   dataRevision: number;
   segments: string[];
+  /** Segments that may hold uploads of the workload, which a worker may have read before they were damaged. */
+  unreadable: string[];
   /** Of the stored blocks, listed or not. */
   blockEpochs: number[];
 }
@@ -38,7 +40,7 @@ export async function deleteWorkload(storage: Storage, ref: WorkloadRef): Promis
   const tombstone = await writeTombstone(storage, ref, arrived);
   await spares.note(tombstone);
   await findings.update(ref, () => ({ ...blankFindings(ref), deletedAtMs: tombstone.deletedAtMs }));
-  const waiting = (tombstone.deletedSegments ?? []).filter(waitOf);
+  const waiting = (tombstone.deletedSegments ?? []).filter((key) => waitOf(key)?.path === workloadPath(ref));
   // Listed again, since replacing a damaged document has kept its bytes.
   await store.delete([checkpointKey(ref), ...attemptsKeysOf(ref), ...waiting, ...(await keptKeys())]);
   return true;
@@ -47,11 +49,10 @@ export async function deleteWorkload(storage: Storage, ref: WorkloadRef): Promis
 /** In the order in which a point travels, so that none is missed on its way. */
 async function surveyArrived({ manifests, inbox }: Storage, ref: WorkloadRef): Promise<Arrived> {
   const dataRevision = dataRevisionOf((await unlessDamaged(() => manifests.read(ref)))?.blocks ?? []);
-  const segments = (await inbox.pending(ref.tenant))
-    .filter(({ workload }) => workload === ref.workload)
-    .map(({ segment }) => segment);
+  const { pending, unreadable } = await inbox.survey(ref.tenant);
+  const segments = pending.filter(({ workload }) => workload === ref.workload).map(({ segment }) => segment);
   const blockEpochs = (await manifests.storedBlocks(ref)).map(({ key }) => epochOf(nameOf(key)));
-  return { dataRevision, segments, blockEpochs };
+  return { dataRevision, segments, unreadable, blockEpochs };
 }
 
 /**
@@ -63,7 +64,8 @@ async function surveyArrived({ manifests, inbox }: Storage, ref: WorkloadRef): P
 async function writeTombstone(storage: Storage, ref: WorkloadRef, first: Arrived): Promise<Manifest> {
   const { manifests, runtime } = storage;
   for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
-    const { dataRevision, segments, blockEpochs } = attempt === 1 ? first : await surveyArrived(storage, ref);
+    const { dataRevision, segments, unreadable, blockEpochs } =
+      attempt === 1 ? first : await surveyArrived(storage, ref);
     const isOvertaken = ({ blocks }: Manifest): boolean => dataRevisionOf(blocks) > dataRevision;
     const bury = (manifest: Manifest): Manifest => ({
       ...blankManifest(ref),
@@ -71,7 +73,7 @@ async function writeTombstone(storage: Storage, ref: WorkloadRef, first: Arrived
       epoch: blockEpochs.reduce((a, b) => Math.max(a, b), manifest.epoch) + 1,
       retired: [...manifest.retired, ...manifest.blocks.map(({ name }) => ({ name, sinceMs: runtime.now() }))],
       deletedAtMs: Math.max(runtime.now(), (manifest.deletedAtMs ?? 0) + 1),
-      deletedSegments: [...new Set([...(manifest.deletedSegments ?? []), ...segments])],
+      deletedSegments: [...new Set([...(manifest.deletedSegments ?? []), ...segments, ...unreadable])],
     });
     const standing = await manifests.update(
       ref,

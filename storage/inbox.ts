@@ -145,6 +145,11 @@ export class Inbox {
   }
 
   async pending(tenant?: string): Promise<PendingUpload[]> {
+    return (await this.survey(tenant)).pending;
+  }
+
+  /** As `pending`, with the keys of the segments whose index cannot be read, which may be any tenant's. */
+  async survey(tenant?: string): Promise<{ pending: PendingUpload[]; unreadable: string[] }> {
     const indexes = new Map<string, PendingUpload[] | undefined>();
     for (let listed = await this.segments(); ; listed = await this.store.list(WAITING)) {
       const keys = listed.map(({ key }) => key).filter((key) => SEGMENT_KEY.test(key) && !indexes.has(key));
@@ -153,7 +158,10 @@ export class Inbox {
       if (keys.every((key) => indexes.get(key))) break;
     }
     const all = [...indexes.values()].flatMap((uploads) => uploads ?? []);
-    return all.filter((upload) => tenant === undefined || upload.tenant === tenant);
+    return {
+      pending: all.filter((upload) => tenant === undefined || upload.tenant === tenant),
+      unreadable: [...indexes.keys()].filter((key) => indexes.get(key)?.length === 0),
+    };
   }
 
   /** What each of a tenant's workloads has uploads waiting for: `NEEDS_REPAIR`, or the name of a format. */

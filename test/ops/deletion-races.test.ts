@@ -4,6 +4,7 @@ import { deleteWorkload } from '../../storage/deletion.ts';
 import { StoreUnavailable } from '../../storage/objects/object-store.ts';
 import { Storage } from '../../storage/storage.ts';
 import { verifyStore } from '../../storage/verify.ts';
+import { commitUploads } from '../../workers/jobs/commit.ts';
 import { jobContext, runJob } from '../../workers/jobs/run.ts';
 import { repair } from '../../workers/repair/repair.ts';
 import { heapUploads } from '../support/profiles.ts';
@@ -28,7 +29,7 @@ async function shared() {
     service,
     store,
     upload: () => service.upload(uploads.shift()),
-    remove: () => deleteWorkload(storage, ORDERS),
+    remove: () => deleteWorkload(another({}), ORDERS),
     /** Runs `interlude` after each of the deletion's first listings of the inbox. */
     removeAround: (interlude, times = 1) =>
       deleteWorkload(
@@ -101,5 +102,24 @@ test('a deletion covers the blocks that are newer than a restored manifest', asy
   await service.drain();
   await store.swap(MANIFEST, backup.bytes, (await store.getDocument(MANIFEST)).etag);
   expect([await remove(), await remove()]).toEqual([true, false]);
+  await expectGone();
+});
+
+test('a deletion covers a segment that was damaged after a worker read it', async () => {
+  const { service, store, upload, remove, expectGone } = await shared();
+  const { inbox } = service.jobs.storage;
+  await upload();
+  await service.drain();
+  await upload();
+  const [{ segment }] = await inbox.pending();
+  const taken = await inbox.take(await inbox.open(segment, true));
+  const ofAnother = `inbox/waiting/${workloadPath({ ...ORDERS, workload: 'calm' })}/newer/${segment.split('/')[1]}`;
+  for (const key of [segment, ofAnother]) await store.put(key, Buffer.from('damaged'));
+
+  expect([await remove(), await remove()]).toEqual([true, false]);
+  await commitUploads(service.jobs, taken);
+  expect(await storedTimes(service, 'orders')).toEqual([]);
+  expect(await store.get(ofAnother)).toBeDefined();
+  await store.delete([segment, ofAnother]);
   await expectGone();
 });
