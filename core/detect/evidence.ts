@@ -46,6 +46,8 @@ export function evidenceOf(site: Site, trend: Trend, fleet: Fleet): Evidence {
   const level = isSteady ? largestLevelOf(site, trend, fleet) : undefined;
   const rememberedSize = fleet.rememberedSize(site);
   const knownSize = Math.max(rememberedSize, level?.peak ?? 0);
+  // Where inlining moves growth, a finding may only have seemed to level off.
+  const trustedSize = site.call.runtime.hasExactStacks ? rememberedSize : 0;
   const profiledShare = type === 'resident_space' ? profiledShareOf(trend, fleet) : undefined;
   return {
     site,
@@ -56,7 +58,7 @@ export function evidenceOf(site: Site, trend: Trend, fleet: Fleet): Evidence {
     heapShare: total && trend.gain / lowestSince(total, trend.toMs),
     movedShare: isSteady ? Math.max(trend.movedShare, fromSiblingsOf(site, trend, fleet)) : 0,
     knownSize,
-    isSizeTelling: isTelling(Math.max(rememberedSize, level ? heldSizeOf(level, site) : 0), trend),
+    isSizeTelling: isTelling(Math.max(trustedSize, level ? heldSizeOf(level, site) : 0), trend),
     isNovel:
       level !== undefined &&
       knownSize < Math.min(trend.secondHalf.noise, POLICY.flatShare * trend.level) &&
