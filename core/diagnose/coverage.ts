@@ -75,11 +75,23 @@ export function coverageOf(study: Study, running: readonly ProcessHistory[]): Co
 const sensitivities = new WeakMap<Series, Sensitivity>();
 
 /** What excuses growth hardly follows its size, and so needs a margin of its own. */
-const isPlain = ({ isSteady, loadShare, movedShare, bursts, lateShare, earlierPace, lifeShare }: Trend): boolean =>
+const isPlain = ({
+  isSteady,
+  gain,
+  noise,
+  loadShare,
+  movedShare,
+  bursts,
+  lateShare,
+  earlierPace,
+  lifeShare,
+}: Trend): boolean =>
   isSteady &&
   STEP * loadShare < 1 &&
   STEP * movedShare < POLICY.movedShare &&
   bursts >= STEP * POLICY.leastBursts &&
+  // Chance cuts a weaker line into a few bursts.
+  gain >= MARGIN * POLICY.clearStrength * noise &&
   lateShare >= POLICY.straightShare &&
   (STEP * earlierPace < 1 / 2 || STEP * (1 - lifeShare) < 1 - POLICY.tailShare);
 
