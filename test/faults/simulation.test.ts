@@ -54,12 +54,13 @@ const SABOTAGES = [
   [
     'committing without a condition',
     /is lost|is gone/,
-    (_process, store) => {
-      store.swap = async (key, bytes) => {
+    (_process, store) =>
+      rewire(store, 'swap', async (swap, key, bytes, ...rest) => {
+        // A store that fails its probe is refused before any commit.
+        if (key.startsWith('probes/')) return swap(key, bytes, ...rest);
         await store.put(key, bytes);
         return (await store.getDocument(key)).etag;
-      };
-    },
+      }),
   ],
   [
     'deleting blocks without raising the epoch',
