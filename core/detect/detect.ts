@@ -10,8 +10,8 @@ import { type Fleet, fleetsOf } from './fleet.ts';
 import type { DetectOptions, Growth, Judged } from './growth.ts';
 import { bugsOf } from './links.ts';
 import { POLICY } from './policy.ts';
-import { decidingRule, type Outcome } from './rule.ts';
-import { GROWTH_RULES, NO_CACHE_RULE, VERDICT_RULES } from './rules.ts';
+import { decidingRule, OUTCOMES } from './rule.ts';
+import { GROWTH_RULES, NO_CACHE_RULE, RULES } from './rules.ts';
 import { strengthOf, turnsOver } from './shape.ts';
 import { distinctSites, type Site } from './sites.ts';
 import { isHeap, isTasks } from './table.ts';
@@ -22,7 +22,6 @@ export interface Detection {
   fleets: Map<string, Fleet>;
 }
 
-const OUTCOMES: Outcome[] = ['dismissed', 'watching', 'suspected', 'confirmed'];
 const sureness = ({ outcome }: Judged): number => OUTCOMES.indexOf(outcome);
 const isLeak = ({ outcome }: Judged): boolean => outcome === 'suspected' || outcome === 'confirmed';
 
@@ -86,7 +85,7 @@ export function judgeTogether(evidence: readonly Evidence[], fleet: Fleet): Judg
   return evidence
     .map((one): Judged => {
       const facts = { ...one, roomShare };
-      const rule = decidingRule(GROWTH_RULES, facts) ?? decidingRule(VERDICT_RULES, facts);
+      const rule = decidingRule(RULES, facts);
       return { ...facts, outcome: rule?.outcome ?? 'suspected', rule: rule?.name };
     })
     .sort((a, b) => sureness(b) - sureness(a) || strengthOf(b.trend) - strengthOf(a.trend));
@@ -108,9 +107,7 @@ function growthOf(byProcess: Evidence[][], fleet: Fleet): Growth | undefined {
   const isAlike = likenessTo(proven.map(([surest]) => surest));
   const leaking = all.filter((judged) => isLeak(judged[0]) || judged.some(isAlike));
   const confirmed = proven.map(([surest]) => surest).filter(({ outcome }) => outcome === 'confirmed');
-  const reason = [...GROWTH_RULES, ...VERDICT_RULES].find(({ name }) =>
-    confirmed.some(({ rule }) => rule === name),
-  )?.name;
+  const reason = RULES.find(({ name }) => confirmed.some(({ rule }) => rule === name))?.name;
   const fixedIn = fixesOf(leaking, fleet);
   return {
     ...describeGrowth(leaking.map(growingProcessOf), fleet),

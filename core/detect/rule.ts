@@ -1,5 +1,6 @@
-/** What a rule decides. `dismissed` growth is no finding. */
-export type Outcome = 'dismissed' | 'watching' | 'suspected' | 'confirmed';
+/** What a rule decides, the least sure first. `dismissed` growth is no finding. */
+export const OUTCOMES = ['dismissed', 'watching', 'suspected', 'confirmed'] as const;
+export type Outcome = (typeof OUTCOMES)[number];
 
 /** `amount` is in the sample type's own unit. */
 export type RuleUnit = 'amount' | 'count' | 'share' | 'factor' | 'ms';

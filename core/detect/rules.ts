@@ -276,6 +276,8 @@ export const VERDICT_RULES: Rule<Evidence>[] = [
   },
 ];
 
+export const RULES = [...GROWTH_RULES, ...VERDICT_RULES];
+
 /** Tried last, once a diagnosis has named a cause that is no cache. Memory alone shows its cause less surely. */
 export const NO_CACHE_RULE: Rule<Evidence & { isNoCache: boolean; hasTasks: boolean }> = {
   name: 'no-cache',

@@ -107,13 +107,15 @@ function disjoint(candidates: readonly Candidate[], isFit: (candidate: Candidate
 
 export const covers = (a: Site, b: Site): boolean => a.type === b.type && admits(a.filter, b.stack);
 
+export const isSameSite = (a: Site, b: Site): boolean => covers(a, b) && covers(b, a);
+
 /** Reduces the sites of all processes to those that differ. A young process's warm-up must not displace an old one's leak. */
 export function distinctSites(sites: readonly Site[]): Site[] {
   const weightOf = ({ trend }: Site): number => (trend.untilMs - trend.fromMs) * Math.sqrt(strengthOf(trend));
   const isSteady = ({ trend }: Site): number => Number(trend.isSteady);
   const kept: Site[] = [];
   for (const site of sites.toSorted((a, b) => isSteady(b) - isSteady(a) || weightOf(b) - weightOf(a))) {
-    const isKnown = kept.some((other) => covers(other, site) && covers(site, other));
+    const isKnown = kept.some((other) => isSameSite(other, site));
     if (!isKnown && kept.length < MOST_SITES) kept.push(site);
   }
   return kept.map((site) => {

@@ -4,10 +4,10 @@ import { judgeTogether } from '../detect/detect.ts';
 import { evidenceOf } from '../detect/evidence.ts';
 import type { Fleet } from '../detect/fleet.ts';
 import type { Judged } from '../detect/growth.ts';
-import { decidingRule, type Outcome, type TraceStep, traceOf } from '../detect/rule.ts';
-import { GROWTH_RULES, NO_CACHE_RULE, VERDICT_RULES } from '../detect/rules.ts';
+import { decidingRule, OUTCOMES, type TraceStep, traceOf } from '../detect/rule.ts';
+import { GROWTH_RULES, NO_CACHE_RULE, RULES } from '../detect/rules.ts';
 import { strengthOf } from '../detect/shape.ts';
-import { covers, distinctSites, type Site, sitesOf } from '../detect/sites.ts';
+import { covers, distinctSites, isSameSite, type Site, sitesOf } from '../detect/sites.ts';
 import { isTasks, judgedTypesOf, type Table } from '../detect/table.ts';
 import type { Trend } from '../detect/trend.ts';
 import { versionOf } from '../history/running.ts';
@@ -23,9 +23,6 @@ const PROCESSES_SHOWN = 3;
 const MOST_DISMISSED_SITES = 16;
 /** Growth that the detector did not pick up is sought in this many processes of a fleet. */
 const PROCESSES_SEARCHED = 8;
-
-const SURENESS: Outcome[] = ['dismissed', 'watching', 'suspected', 'confirmed'];
-const RULES = [...GROWTH_RULES, ...VERDICT_RULES];
 
 /** `listed` are the findings of the same reply, which keep the ids under which they were first seen. */
 export function explain({ observed, study }: Examination, listed: readonly Diagnosis[]): Explanation {
@@ -67,8 +64,8 @@ function explainFinding({ growth, diagnosis }: Observed, finding?: string): Expl
   ];
   const rankOf = (judged: Judged): number =>
     judged.outcome === 'suspected' && diagnosis.reason === NO_CACHE_RULE.name
-      ? SURENESS.indexOf(traceWith(judged.trend, stepsOf(judged)).outcome)
-      : SURENESS.indexOf(judged.outcome);
+      ? OUTCOMES.indexOf(traceWith(judged.trend, stepsOf(judged)).outcome)
+      : OUTCOMES.indexOf(judged.outcome);
   const surestFirst = growth.processes
     .flatMap(({ judged }) => judged.map((one) => ({ judged: one, rank: rankOf(one) })))
     .sort((a, b) => b.rank - a.rank || strengthOf(b.judged.trend) - strengthOf(a.judged.trend))
@@ -93,7 +90,7 @@ function otherSitesOf(fleet: Fleet, taken: readonly Site[]): Site[] {
       judgedTypesOf(process).flatMap((type) => sitesOf(fleet.tableOf(process, type) as Table, 'any')),
     );
   return [
-    ...measured.filter((site) => !taken.some((other) => covers(other, site) && covers(site, other))),
+    ...measured.filter((site) => !taken.some((other) => isSameSite(other, site))),
     ...distinctSites(risen.filter((site) => !overlaps(measured, site))),
   ];
 }

@@ -4,7 +4,7 @@ import type { Fleet } from '../detect/fleet.ts';
 import type { Kill as Death } from '../detect/kills.ts';
 import { bytesOf, footprintOf, limitBytesOf } from '../detect/memory.ts';
 import { POLICY } from '../detect/policy.ts';
-import { type Curve, lastOf } from '../detect/series.ts';
+import { type Curve, largestFall, lastOf } from '../detect/series.ts';
 import { namingCall, type Stack } from '../detect/stacks.ts';
 import { curveOf, isTasks } from '../detect/table.ts';
 import type { ProcessHistory } from '../history/history.ts';
@@ -53,11 +53,7 @@ const riseOf = ({ values }: Curve): number => lastOf(values) - values[0];
 /** The rise, less what has been seen to come and go. Garbage and batches are large in any one profile. */
 function lastingRiseOf(curve: Curve): number {
   const values = Array.from(curve.values);
-  let [peak, fall] = [0, 0];
-  for (const value of values) {
-    peak = Math.max(peak, value);
-    fall = Math.max(fall, peak - value);
-  }
+  const fall = largestFall(values);
   if (fall === 0) return riseOf(curve);
   const floor = Math.min(...values.slice(-POLICY.passingProfiles));
   return Math.max(0, Math.min(floor - values[0], riseOf(curve) - fall));

@@ -1,3 +1,4 @@
+import { compareText } from '../collections.ts';
 import { bytesOf } from '../detect/memory.ts';
 import type { Diagnosis } from '../model/regression.ts';
 import { runtimeOf } from '../runtimes/runtimes.ts';
@@ -17,8 +18,6 @@ const rankOf = ({ verdict, confidence = 'confirmed' }: Diagnosis): number =>
   ORDER.indexOf(verdict === 'leak' ? confidence : verdict);
 
 const dueOf = ({ timeLeft, staleSince }: Diagnosis): string => (timeLeft && !staleSince ? timeLeft.earliest : NEVER);
-
-const compareText = (a: string, b: string): number => Number(a > b) - Number(a < b);
 
 export const worstFirst = (a: Diagnosis, b: Diagnosis): number =>
   rankOf(a) - rankOf(b) || compareText(dueOf(a), dueOf(b)) || speedOf(b) - speedOf(a) || compareText(a.id, b.id);

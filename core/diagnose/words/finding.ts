@@ -84,7 +84,11 @@ export function worded<Facts extends Diagnosis>(
   };
 }
 
-export function workloadName({ workload, cluster, namespace }: Diagnosis): string {
+export function workloadName({
+  workload,
+  cluster,
+  namespace,
+}: Pick<Diagnosis, 'workload' | 'cluster' | 'namespace'>): string {
   const scope = joined([cluster, namespace], '/');
   return scope ? `${workload} in ${scope}` : workload;
 }

@@ -2,6 +2,7 @@
 
 import type { Kill } from '../../model/kill.ts';
 import { amount, joined, listOf, moment, shortName, size } from '../../model/phrases.ts';
+import { workloadName } from './finding.ts';
 
 const FUNCTIONS_NAMED = 3;
 
@@ -22,7 +23,7 @@ const FATES: Record<Kill['sign'], string> = {
 };
 
 export function killTitle({ kill: { workload, labels, instance, sign }, count }: KillNews): string {
-  const name = joined([workload, joined([labels.cluster, labels.namespace], '/')], ' in ');
+  const name = workloadName({ workload, cluster: labels.cluster, namespace: labels.namespace });
   return `${name} ${FATES[sign]} ${count === 1 ? `on ${instance}` : `${amount(count)} times`}`;
 }
 
