@@ -1,10 +1,10 @@
 // That a manifest does not list a block proves nothing: the manifest may be an old one from a backup. So an unlisted
 // block counts as needless only once each of its points is found to be listed elsewhere, expired or deleted.
 import { LRUCache } from 'lru-cache';
-import type { Block } from '../core/block/block.ts';
+import { type Block, spanOf } from '../core/block/block.ts';
 import { StoredBlock } from '../core/block/codec.ts';
 import { MIB } from '../core/limits.ts';
-import { overlaps, type TimeRange } from '../core/time.ts';
+import { overlaps } from '../core/time.ts';
 import type { WorkloadRef } from '../core/workload.ts';
 import { blockFolder } from './blocks.ts';
 import { unlessUnreadable } from './damaged.ts';
@@ -17,11 +17,6 @@ export interface Bounds {
   /** The blocks of earlier epochs went with a deletion. */
   firstEpoch?: number;
 }
-
-export const spanOf = ({ points: { timesMs } }: Block): TimeRange => ({
-  fromMs: timesMs.reduce((a, b) => Math.min(a, b)),
-  toMs: timesMs.reduce((a, b) => Math.max(a, b)),
-});
 
 /** The points that some blocks of a workload really hold. It reads past the cache, which would hide a lost block. */
 export class Holdings {
@@ -43,9 +38,11 @@ export class Holdings {
     return block ? this.lacking(block) : new Set();
   }
 
-  /** False for one that cannot be read, since nothing can be shown of it. */
-  async isNeedless(name: string): Promise<boolean> {
-    return (await unlessUnreadable(this.onlyIn(name)))?.size === 0;
+  /** One that cannot be read is not, since nothing can be shown of it. */
+  async needlessAmong(names: readonly string[]): Promise<string[]> {
+    const needless: string[] = [];
+    for (const name of names) if ((await unlessUnreadable(this.onlyIn(name)))?.size === 0) needless.push(name);
+    return needless;
   }
 
   async isWhole(name: string): Promise<boolean> {

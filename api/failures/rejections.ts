@@ -1,9 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import pMap from 'p-map';
 import { groupBy } from '../../core/collections.ts';
-import { isUnreadable } from '../../core/errors.ts';
 import { MINUTE_MS } from '../../core/time.ts';
 import { WORKLOAD_HASH_DIGITS } from '../../core/workload.ts';
+import { unlessUnreadable } from '../../storage/damaged.ts';
+import { nameOf } from '../../storage/manifests.ts';
 import type { Listed } from '../../storage/objects/object-store.ts';
 import { TALLIED_WORKLOADS, type Tally } from '../../storage/refusals.ts';
 import type { Storage } from '../../storage/storage.ts';
@@ -12,8 +13,6 @@ import { shownText } from './shown-text.ts';
 /** A listing of up to one page is made each time. A longer one is used for a minute for each page. */
 const PAGE_KEYS = 1000;
 const LONGEST_USE_MS = 10 * MINUTE_MS;
-
-const idOf = ({ key }: Listed): string => key.slice(key.lastIndexOf('/') + 1);
 
 /** Tallies the rejected uploads that the store keeps, so one that is taken again or deleted stops counting. */
 export class Rejections {
@@ -27,7 +26,7 @@ export class Rejections {
     const recent = this.recent.get(tenant);
     if (recent && Math.abs(readMs - recent.readMs) < recent.forMs) return recent.tallies;
     const listed = (await this.storage.inbox.rejected(tenant)).sort((a, b) => b.modifiedMs - a.modifiedMs);
-    const groups = [...groupBy(listed, (one) => idOf(one).slice(0, WORKLOAD_HASH_DIGITS)).values()];
+    const groups = [...groupBy(listed, (one) => nameOf(one.key).slice(0, WORKLOAD_HASH_DIGITS)).values()];
     const tallies = (
       await pMap(groups.slice(0, TALLIED_WORKLOADS), (group) => this.tally(tenant, group), { concurrency: 4 })
     ).flat();
@@ -40,9 +39,7 @@ export class Rejections {
     const [newest] = group;
     const version = `${newest.key} ${newest.modifiedMs}`;
     if (!this.reasons.has(version)) {
-      const upload = await this.storage.inbox.rejection(tenant, idOf(newest)).catch((error) => {
-        if (!isUnreadable(error)) throw error;
-      });
+      const upload = await unlessUnreadable(this.storage.inbox.rejection(tenant, nameOf(newest.key)));
       if (upload) this.reasons.set(version, { workload: upload.workload, reason: shownText(upload.reason ?? '') });
     }
     const known = this.reasons.get(version);

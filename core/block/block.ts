@@ -1,6 +1,7 @@
 import type { SampleType } from '../sample-types.ts';
 import type { Source } from '../source.ts';
 import type { Symbols } from '../symbols.ts';
+import type { TimeRange } from '../time.ts';
 
 /** Profiles of one shape from one source: the block's points from `start` up to, but not including, `end`. */
 export interface Stream {
@@ -55,3 +56,9 @@ export const typeIn = (stream: Stream, name: string): SampleType | undefined =>
 export function typesOf(block: Pick<Block, 'streams'>): SampleType[] {
   return [...new Map(block.streams.flatMap(({ types }) => types.map((type) => [type.name, type]))).values()];
 }
+
+/** From the first point to the last, of a block that has any. */
+export const spanOf = ({ points: { timesMs } }: Block): TimeRange => ({
+  fromMs: timesMs.reduce((a, b) => Math.min(a, b)),
+  toMs: timesMs.reduce((a, b) => Math.max(a, b)),
+});

@@ -1,4 +1,4 @@
-import type { Block } from '../block/block.ts';
+import { type Block, spanOf } from '../block/block.ts';
 import { briefSource } from '../coarse/brief-source.ts';
 import { blockWith, coarseBlock } from '../coarse/coarse-block.ts';
 import { entriesOf, fitted, fullnessOf, StackTally } from '../coarse/history-size.ts';
@@ -83,16 +83,13 @@ export class HistoryBuilder {
   ) {
     for (const packed of digests) {
       const digest = this.open(packed, symbols);
-      const lastSeenMs = digest.points.timesMs.reduce((a, b) => Math.max(a, b));
+      const { fromMs, toMs: lastSeenMs } = spanOf(digest);
       this.tally.add(digest);
       const instance: Instance = { ...blankInstance(), lastSeenMs };
       const key = instanceKey(digest.streams[0].source);
       this.instances.set(key, instance);
       // Thinning goes on counting from the first profile, which it always keeps.
-      this.originsMs.set(
-        key,
-        digest.points.timesMs.reduce((a, b) => Math.min(a, b)),
-      );
+      this.originsMs.set(key, fromMs);
       if (fitted(digest) !== digest) instance.waiting.push(digest);
       else this.store(instance, { packed, entries: entriesOf(digest) });
       this.newestMs = Math.max(this.newestMs, lastSeenMs);

@@ -28,8 +28,7 @@ export async function deleteOrphans(
     byPath.delete(path);
     const firstEpoch = spares.get(path)?.deletion?.epoch;
     const holdings = new Holdings(store, manifest, manifest.blocks, { keptFromMs, firstEpoch });
-    const needless: string[] = [];
-    for (const name of unlisted) if (await holdings.isNeedless(name)) needless.push(name);
+    const needless = await holdings.needlessAmong(unlisted);
     await deleteBlocks(storage, manifest, needless);
     if (needless.length === unlisted.length) continue;
     const { tenant, workload } = manifest;

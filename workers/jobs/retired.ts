@@ -38,8 +38,7 @@ async function withoutNeeded(storage: Storage, manifest: Manifest, due: Manifest
 
   const firstEpoch = lastDeletion(await spares.find(manifest), manifest)?.epoch;
   const holdings = new Holdings(store, manifest, manifest.blocks, { ...(await retention.expiry()), firstEpoch });
-  const needless: string[] = [];
-  for (const name of names) if (await holdings.isNeedless(name)) needless.push(name);
+  const needless = await holdings.needlessAmong(names);
   const facts = { tenant: manifest.tenant, workload: manifest.workload, kept: names.length - needless.length };
   runtime.log.error(facts, 'a block is missing or damaged, so those that it replaced are kept; run tidemark repair');
   return needless;

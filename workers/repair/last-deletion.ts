@@ -1,7 +1,8 @@
+import { spanOf } from '../../core/block/block.ts';
 import { mostOf } from '../../core/statistics.ts';
 import { HOUR_MS } from '../../core/time.ts';
 import { unlessDamaged } from '../../storage/damaged.ts';
-import { Holdings, spanOf } from '../../storage/holdings.ts';
+import { Holdings } from '../../storage/holdings.ts';
 import { epochOf, type Manifest } from '../../storage/manifest.ts';
 import { nameOf } from '../../storage/manifests.ts';
 import { FORMAT_KEY, type Listed } from '../../storage/objects/object-store.ts';
