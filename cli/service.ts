@@ -77,9 +77,7 @@ async function startJobs(
       import('../workers/worker.ts'),
       import('../workers/jobs/run.ts'),
     ]);
-    const context = guardedContext(storage, settings);
-    const worker = await startWorker(context);
-    return { wake: worker.wake, close: () => worker.close().then(() => context.guard?.rest()) };
+    return startWorker(guardedContext(storage, settings));
   }
   if (!settings.redisUrl) return undefined;
   const { RedisQueue } = await import('../workers/queue/redis-queue.ts');

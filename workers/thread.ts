@@ -17,14 +17,9 @@ const report = (): ThreadReport => ({ counts: counts.splice(0), heapBytes: getHe
 const runtime = systemRuntime(settings, (...count) => {
   if (counts.push(count) === 1) setTimeout(() => parent.postMessage(report()), COUNTS_MS);
 });
-const context = guardedContext(await openStorage(settings, runtime), settings);
-const worker = await startWorker(context);
+const worker = await startWorker(guardedContext(await openStorage(settings, runtime), settings));
 
 parent.on('message', (command: 'wake' | 'close') => {
   if (command === 'wake') worker.wake();
-  else
-    void worker
-      .close()
-      .then(() => context.guard?.rest())
-      .then(() => process.exit(0));
+  else void worker.close().then(() => process.exit(0));
 });

@@ -38,6 +38,7 @@ export async function startWorker(context: JobContext): Promise<RunningWorker> {
     async close() {
       for (const stop of stops) stop();
       await Promise.all([local.close(), shared?.close()]);
+      await context.guard?.rest();
     },
   };
 }

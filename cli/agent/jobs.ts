@@ -5,7 +5,7 @@ import { resolve } from 'node:path';
 import { isLoopback } from '../../api/access/loopback.ts';
 import { messageOf, Refusal } from '../../core/errors.ts';
 import { isJsonObject } from '../../core/protocols/json.ts';
-import { expected, memoryLimitBytesOf, oneOf } from '../../core/settings/setting.ts';
+import { expected, memoryLimitBytesOf, oneOf, trueOrFalse } from '../../core/settings/setting.ts';
 import type { Labels } from '../../core/source.ts';
 import {
   type Access,
@@ -57,7 +57,7 @@ function text(value: unknown): string {
 
 const file = (value: unknown, { folder }: Place): string => resolve(folder, text(value));
 
-const flag = (value: unknown): boolean => oneOf('true', 'false')(String(value)) === 'true';
+const flag = (value: unknown): boolean => trueOrFalse(String(value));
 
 const kindOf = oneOf(...(Object.keys(PROFILE_KINDS) as ProfileKind[]));
 

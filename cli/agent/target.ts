@@ -1,3 +1,4 @@
+import { withoutClosingSlash } from '../../core/settings/setting.ts';
 import { instanceKey, type Source } from '../../core/source.ts';
 
 /** For each kind of profile, its page under /debug/pprof and its name in the profiles.grafana.com annotations. */
@@ -51,8 +52,7 @@ export const originOf = (scheme: string, host: string, port: number | string): s
 
 /** The folder that holds the profiles, from its own path or that of a page in it. */
 export const folderOf = (path: string): string =>
-  path.replace(/(?<!\/)\/+$/, '').replace(/\/(heap|allocs|delta_heap|goroutine|goroutineleak|profile)$/, '') ||
-  PPROF_FOLDER;
+  withoutClosingSlash(path).replace(/\/(heap|allocs|delta_heap|goroutine|goroutineleak|profile)$/, '') || PPROF_FOLDER;
 
 /** Refuses anything that a URL parser could read as a host, a query or a step upwards. */
 export function plainPath(text: string): string {

@@ -2,7 +2,7 @@ import { isTenantName, TENANT_RULE } from '../access/tokens.ts';
 import { CHANNELS } from '../notify/channels/channels.ts';
 import { DRY_RUN_ROUTE, type Route, SLACK_ROUTE } from '../notify/routing.ts';
 import { isJsonObject } from '../protocols/json.ts';
-import { expected, httpUrl, oneOf, optional, withDefault } from './setting.ts';
+import { expected, httpUrl, optional, trueOrFalse, withDefault } from './setting.ts';
 
 const isText = (value: unknown): value is string => typeof value === 'string' && value !== '';
 
@@ -54,13 +54,11 @@ function routeList(text: string): Route[] {
   return routes;
 }
 
-const isTrue = (text: string): boolean => oneOf('true', 'false')(text) === 'true';
-
 export const notifySettings = {
   slackWebhookUrl: optional('TIDEMARK_SLACK_WEBHOOK_URL', httpUrl),
-  slackSuspected: withDefault('TIDEMARK_SLACK_SUSPECTED', 'false', isTrue),
+  slackSuspected: withDefault('TIDEMARK_SLACK_SUSPECTED', 'false', trueOrFalse),
   notifyRoutes: withDefault('TIDEMARK_NOTIFY_ROUTES', '[]', routeList),
-  notifyDryRun: withDefault('TIDEMARK_NOTIFY_DRY_RUN', 'false', isTrue),
+  notifyDryRun: withDefault('TIDEMARK_NOTIFY_DRY_RUN', 'false', trueOrFalse),
 };
 
 export const routesOf = ({

@@ -1,7 +1,7 @@
 import querystring from 'node:querystring';
 import { isTenantName } from '../access/tokens.ts';
 import { DEFAULT_TENANT } from '../workload.ts';
-import { expected, optional } from './setting.ts';
+import { expected, optional, withoutClosingSlash } from './setting.ts';
 
 /** The Pyroscope that gets a copy of one tenant's uploads. */
 export interface Upstream {
@@ -23,7 +23,7 @@ function upstreamOf(entry: string): Upstream {
   if (searchParams.size > (orgId ? 1 : 0) || /[^!-~]/.test(orgId ?? '')) throw expected(FORM);
   const credentials = Buffer.from(querystring.unescape(`${username}:${password}`)).toString('base64');
   const authorization = username || password ? `Basic ${credentials}` : undefined;
-  return { tenant, url: origin + pathname.replace(/(?<!\/)\/+$/, ''), authorization, orgId };
+  return { tenant, url: origin + withoutClosingSlash(pathname), authorization, orgId };
 }
 
 function upstreamsOf(text: string): Upstream[] {

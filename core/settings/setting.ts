@@ -55,5 +55,10 @@ export const urlOf =
 
 export const httpUrl = urlOf('http', 'https');
 
+export const trueOrFalse = (text: string): boolean => oneOf('true', 'false')(text) === 'true';
+
+/** The look behind keeps a long run of slashes from taking quadratic time. */
+export const withoutClosingSlash = (text: string): string => text.replace(/(?<!\/)\/+$/, '');
+
 /** Without a closing slash, so that a path can follow. */
-export const baseUrl = (text: string): string => httpUrl(text).replace(/(?<!\/)\/+$/, '');
+export const baseUrl = (text: string): string => withoutClosingSlash(httpUrl(text));

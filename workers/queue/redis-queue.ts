@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue, type Job as QueuedJob, Worker } from 'bullmq';
 import { messageOf } from '../../core/errors.ts';
 import type { Logger } from '../../core/runtime.ts';
+import { withoutClosingSlash } from '../../core/settings/setting.ts';
 import { isS3, type Settings } from '../../core/settings/settings.ts';
 import { MINUTE_MS } from '../../core/time.ts';
 import { type Job, jobKey, LANES, type Lane, laneOf } from '../jobs/job.ts';
@@ -38,7 +39,7 @@ export class RedisQueue {
     private readonly log: Logger,
   ) {
     // Services on different stores may share one Redis. The braces keep all the keys in one slot of a cluster.
-    const store = isS3(settings) ? settings.store.replace(/(?<!\/)\/+$/, '') : resolve(settings.store);
+    const store = isS3(settings) ? withoutClosingSlash(settings.store) : resolve(settings.store);
     this.prefix = `{tidemark-${hash('sha256', store).slice(0, 8)}}`;
     const watch = (client: RedisClient): void => {
       this.client = client;
