@@ -28,7 +28,7 @@ export function diagnose(
   subject: Subject,
   growers: readonly GrowingProcess[],
   claimed: Set<Stack>,
-): Omit<Diagnosis, 'id' | 'workload'> {
+): Omit<Diagnosis, 'id' | 'workload'> & { isNoCache: boolean } {
   const { growth } = subject;
   const { verdict, callSite, leadingType, stacks, processes, fixedIn } = growth;
   const { process } = subject.exemplar;
@@ -38,12 +38,14 @@ export function diagnose(
   const holder = heaps.length > 0 ? holderOf(subject, heaps, claimed) : undefined;
   const objectBytes = typicalObjectBytes(heaps);
   const pattern = isLeak ? patternOf(stacks, holder, objectBytes) : undefined;
-  const { confidence, reason } = withCause(growth, pattern?.isNoCache === true);
+  const isNoCache = pattern?.isNoCache === true;
+  const { confidence, reason } = withCause(growth, isNoCache);
   const growthPerHour = amountsOf((type) => usualRate(subject, growers, type));
   growthPerHour.objects ??= (growthPerHour.bytes ?? 0) * objectsPerByte(heaps) || undefined;
   const rhythm = rhythmOf(subject);
   const curve = subject.curveIn(process);
   return {
+    isNoCache,
     cluster: process.source.labels.cluster,
     namespace: process.source.labels.namespace,
     verdict,

@@ -31,6 +31,8 @@ export interface JudgeOptions extends Omit<DetectOptions, 'rememberedSizeOf'> {
 export interface Observed {
   diagnosis: Diagnosis;
   growth: Growth;
+  /** Its likely cause is one that no cache looks like. The cause's name does not tell, since patterns share names. */
+  isNoCache: boolean;
   /** The ids that it would have under each of the detector's names for it. */
   aliasIds: string[];
 }
@@ -72,9 +74,11 @@ export function examine(workload: string, history: History, options: JudgeOption
     const counted = bugs.filter((bug) => bug.growth.verdict === 'leak' || bug.growth.verdict === verdict);
     const timeLeft = timeLeftOf({ subject, outlook }, counted);
     const staleSince = staleSinceOf(fleet.processes, nowMs);
+    const { isNoCache, ...facts } = diagnose(subject, growers, claimed);
     return {
-      diagnosis: { id, workload, ...diagnose(subject, growers, claimed), timeLeft, staleSince },
+      diagnosis: { id, workload, ...facts, timeLeft, staleSince },
       growth,
+      isNoCache,
       aliasIds: aliases.map((alias) => findingId(workload, fleet.key, alias)),
     };
   });

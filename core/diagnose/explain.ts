@@ -13,7 +13,6 @@ import type { Trend } from '../detect/trend.ts';
 import { versionOf } from '../history/running.ts';
 import type { ExplainedSite, Explanation, Trace } from '../model/explanation.ts';
 import type { Diagnosis } from '../model/regression.ts';
-import { RUNTIMES } from '../runtimes/runtimes.ts';
 import { HOUR_MS, rfc3339 } from '../time.ts';
 import type { Examination, Observed } from './examine.ts';
 
@@ -51,10 +50,7 @@ export function explain({ observed, study }: Examination, listed: readonly Diagn
 }
 
 /** From the facts that the detector kept, so that the trace is the one that gave the verdict. */
-function explainFinding({ growth, diagnosis }: Observed, finding?: string): ExplainedSite[] {
-  const isNoCache = RUNTIMES.some(({ patterns }) =>
-    patterns.some((one) => one.pattern === diagnosis.likelyCause?.pattern && one.isNoCache),
-  );
+function explainFinding({ growth, diagnosis, isNoCache }: Observed, finding?: string): ExplainedSite[] {
   const hasTasks = growth.stacks.some(({ sampleType }) => isTasks(sampleType));
   const stepsOf = (judged: Judged): TraceStep[] => [
     ...traceOf(RULES, judged),
