@@ -77,7 +77,8 @@ export async function drain(context: JobContext, { upkeep, signal, helpers, only
   if (upkeep) await run({ kind: 'upkeep' });
   signal?.removeEventListener('abort', stop);
   context.follow = undefined;
-  await context.guard?.rest();
+  // All workers share one mark, which is left to the one that gave out the jobs and may yet die.
+  if (!only) await context.guard?.rest();
   if (errors.length === 0 && !hasLeftWork && !signal?.aborted)
     cleanSinceMs.set(context, sweeps ? platform.now() : cleanMs);
   return errors;

@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { MINUTE_MS } from '../../core/common/time.ts';
+import { WORKING_KEY } from '../../storage/attempts.ts';
+import { CrashGuard } from '../../workers/common/guard.ts';
 import { withinShare } from '../../workers/common/rounds.ts';
 import { drain } from '../../workers/drain.ts';
 import { runJob } from '../../workers/jobs/run.ts';
@@ -67,4 +69,15 @@ test('segments stay while any share is not stored', async () => {
   const helpers = { count: 1, store: () => Promise.reject(new Error('Slow down')) };
   expect(await drain(service.jobs, { upkeep: false, helpers })).toEqual(['Slow down']);
   expect((await service.storage.inbox.pending()).map(({ workload }) => workload)).toContain('b');
+});
+
+test("a helper that ends leaves the mark by which its worker's death would show", async () => {
+  const service = await inProcess();
+  await service.upload(heapUploads({ workload: 'a', count: 1 }));
+  const guarded = () => ({ ...service.jobs, guard: new CrashGuard(service.storage, () => expect.unreachable()) });
+  expect(await drain(guarded(), { upkeep: false, only: [{ kind: 'plan' }] })).toEqual([]);
+  expect(await service.storage.store.get(WORKING_KEY)).toBeDefined();
+  await service.upload(heapUploads({ workload: 'b', count: 1 }));
+  expect(await drain(guarded(), { upkeep: false })).toEqual([]);
+  expect(await service.storage.store.get(WORKING_KEY)).toBeUndefined();
 });
