@@ -1,15 +1,17 @@
 // When a version or an instance ran, which may be long before the workload's latest data.
 import { typeIn } from '../../core/block/block.ts';
 import { groupBy } from '../../core/common/collections.ts';
-import { DAY_MS, dayOf, rangeOf, type TimeRange } from '../../core/common/time.ts';
+import { DAY_MS, dayOf, isInAny, rangeOf, type TimeRange } from '../../core/common/time.ts';
 import { matchesSource } from '../../core/profile/source.ts';
+import { QUERY_LIMITS } from '../../core/query/limits.ts';
+import type { Outlined } from '../../core/query/outline.ts';
 import type { BlockEntry } from '../../storage/manifest.ts';
+import { eachOutlined } from '../query/each-outlined.ts';
 import { checkCost, entriesIn, profileCount, type Scan } from '../query/scan.ts';
 import type { Selector } from '../query/selected.ts';
 
-/** A side that names no start reads about this much at most, so that any fleet is compared quickly. */
-const MOST_PROFILES = 200_000;
-/** The search for a side's start ends after so many, well short of what a query is refused for. */
+const MOST_PROFILES = QUERY_LIMITS.comparedProfiles;
+/** The search for a side's start ends after reading so many, well short of what a query is refused for. */
 const SEARCHED_PROFILES = 10_000_000;
 const LATEST_MS = 7 * DAY_MS;
 /** A version that was away for longer is taken to have started anew. */
@@ -26,26 +28,30 @@ async function extentOf(
   isEnough: (extent: Extent, nextMs: number) => boolean,
 ): Promise<Extent | undefined> {
   const extent = { ...rangeOf([]), profiles: 0 };
-  const days = groupBy(entriesIn(scan.manifest, selector, selector.type.name), ({ fromMs }) => dayOf(fromMs));
+  const type = selector.type.name;
+  const days = groupBy(entriesIn(scan.manifest, selector, type), ({ fromMs }) => dayOf(fromMs));
   const read: BlockEntry[] = [];
-  for (const [, entries] of [...days].sort(([a], [b]) => b - a)) {
-    read.push(...entries);
+  for (const [day, entries] of [...days].sort(([a], [b]) => b - a)) {
     if (extent.profiles > 0 && (profileCount(read) > SEARCHED_PROFILES || isEnough(extent, rangeOf(entries).toMs)))
       break;
     checkCost(read, 'points');
-    await scan.each(entries, 'points', ({ streams, points }) => {
-      for (const stream of streams) {
-        if (!typeIn(stream, selector.type.name) || !matchesSource(stream.source, selector)) continue;
-        for (const timeMs of points.timesMs.subarray(stream.start, stream.end)) {
-          if (timeMs < selector.fromMs || timeMs > selector.toMs) continue;
-          extent.fromMs = Math.min(extent.fromMs, timeMs);
-          extent.toMs = Math.max(extent.toMs, timeMs);
-          extent.profiles++;
-        }
-      }
-    });
+    const fromMs = Math.max(selector.fromMs, day * DAY_MS);
+    const toMs = Math.min(selector.toMs, (day + 1) * DAY_MS - 1);
+    read.push(...(await eachOutlined(scan, { fromMs, toMs }, type, widen)));
   }
   return extent.profiles > 0 ? extent : undefined;
+
+  function widen({ streams, points: { timesMs }, bridges }: Outlined, ranges: TimeRange[]): void {
+    for (const stream of streams) {
+      if (!typeIn(stream, type) || !matchesSource(stream.source, selector)) continue;
+      for (let point = stream.start; point < stream.end; point++) {
+        if (!isInAny(ranges, timesMs[point])) continue;
+        extent.fromMs = Math.min(extent.fromMs, timesMs[point]);
+        extent.toMs = Math.max(extent.toMs, timesMs[point]);
+        extent.profiles += 1 + (bridges?.skipped[point] ?? 0);
+      }
+    }
+  }
 }
 
 const affordableMs = ({ fromMs, toMs, profiles }: Extent): number =>

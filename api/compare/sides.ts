@@ -1,12 +1,12 @@
 // Finds the processes of each side of a comparison.
 
-import { scopeOf } from '../../core/block/block.ts';
 import { ALL_TIME, type TimeRange } from '../../core/common/time.ts';
 import { ofLikeAge } from '../../core/compare/like-age.ts';
 import { byLifetime, comparedProcessesOf, type Process } from '../../core/compare/readings.ts';
 import { PROFILE_LABEL } from '../../core/profile/source.ts';
-import type { Scan } from '../query/scan.ts';
-import { readTimelines, type Selected, type Selector, select } from '../query/selected.ts';
+import { QUERY_LIMITS } from '../../core/query/limits.ts';
+import { entriesIn, profileCount, type Scan } from '../query/scan.ts';
+import { type Selected, type Selector, selectTotals } from '../query/selected.ts';
 import { latestOf, sinceStartOf } from './extent.ts';
 
 /** These say where to look, and not which release or instance. */
@@ -49,8 +49,11 @@ async function sideOf(scan: Scan, selectors: Selector[], likeAge: boolean): Prom
   for (const asked of selectors) {
     const selector = await (likeAge ? sinceStartOf : latestOf)(scan, asked);
     if (!selector) continue;
-    const { type, focus } = selector;
-    const selected = await select(scan, selector, focus === undefined ? 'points' : scopeOf(type), focus);
+    const { type } = selector;
+    // Ages are cut at single profiles, which a fold does not keep.
+    const isLong =
+      !likeAge && profileCount(entriesIn(scan.manifest, selector, type.name)) > QUERY_LIMITS.comparedProfiles;
+    const selected = await selectTotals(scan, selector, () => isLong);
     const timelines = likeAge ? byLifetime(selected.timelines, await countersOf(scan, selector)) : selected.timelines;
     const processes = comparedProcessesOf(timelines, type)
       .map((process) => ({ ...process, readings: process.readings.filter(({ timeMs }) => timeMs >= asked.fromMs) }))
@@ -63,7 +66,7 @@ async function sideOf(scan: Scan, selectors: Selector[], likeAge: boolean): Prom
 async function countersOf(scan: Scan, selector: Selector) {
   const type = scan.manifest.sampleTypes.find(({ name }) => name === RESTART_COUNTER);
   if (!type || type.name === selector.type.name) return [];
-  return readTimelines(scan, { ...selector, type, focus: undefined });
+  return (await selectTotals(scan, { ...selector, type, focus: undefined }, () => false)).timelines;
 }
 
 /** The selection and the base. With `likeAge`, both keep only the profiles of processes of like age. */

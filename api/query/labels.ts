@@ -2,12 +2,12 @@ import Type, { type Static } from 'typebox';
 import { rfc3339 } from '../../core/common/time.ts';
 import { LabelIndex, type LabelValue } from '../../core/query/labels.ts';
 import { requireManifest } from '../../storage/current-manifest.ts';
-import { coverIn, entriesOver } from '../../storage/outlines.ts';
 import { PROBLEMS } from '../common/problems.ts';
 import { pageOf, pageParameters } from '../schemas/paging.ts';
 import { LabelsReply, LabelValuesReply } from '../schemas/replies.ts';
 import type { QueryRoutes } from './answers.ts';
-import { checkCost, type Scan } from './scan.ts';
+import { eachOutlined } from './each-outlined.ts';
+import type { Scan } from './scan.ts';
 import { parseSelection, requireType, SelectorParameters, SourceParameters } from './selector.ts';
 
 const VALUES_WITH_NAME = 100;
@@ -48,13 +48,7 @@ export const labelRoutes: QueryRoutes = (app, { storage, platform }, answers) =>
     const type = query.sampleType === undefined ? undefined : requireType(manifest, query.sampleType).name;
     async function readIndex(scan: Scan): Promise<LabelIndex> {
       const index = new LabelIndex(selection, type, name);
-      const { folds, rest } = coverIn(scan, selection, type);
-      const entries = entriesOver(scan.manifest, rest, type);
-      checkCost(entries, 'points');
-      const faultsBefore = scan.faultCount;
-      await scan.eachFold(folds, type, ({ skeleton }) => index.add(skeleton));
-      if (scan.faultCount > faultsBefore) return readIndex(scan);
-      await scan.each(entries, 'points', (block) => index.add(block));
+      await eachOutlined(scan, selection, type, (outlined) => index.add(outlined));
       return index;
     }
     const parameters = [selection, type, name, query.limit, query.offset];

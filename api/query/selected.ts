@@ -3,6 +3,7 @@ import type { Depth } from '../../core/block/codec.ts';
 import type { SampleType } from '../../core/profile/sample-types.ts';
 import { timelinesOf } from '../../core/query/outline.ts';
 import type { Selection, Timeline } from '../../core/timeline/timelines.ts';
+import type { BlockEntry } from '../../storage/manifest.ts';
 import { allOutlines, type OutlineQuery, type Outlines, readOutlines } from '../../storage/outlines.ts';
 import { checkCost, type Scan } from './scan.ts';
 
@@ -23,21 +24,13 @@ export async function selectFolded(scan: Scan, reading: OutlineQuery): Promise<S
   return { ...read, timelines: timelinesOf(allOutlines(read), selection, selection.type.name) };
 }
 
-/** For a reading that fetches so much of any blocks that it can afford. */
-export const atDepth =
-  (depth: Depth): OutlineQuery['depthOf'] =>
-  (entries) => {
+/** The totals of the selected profiles, which need no stacks unless they are narrowed to a function. */
+export function selectTotals(scan: Scan, selection: Selector, allows: OutlineQuery['allows']): Promise<Selected> {
+  const { type, focus } = selection;
+  const depth = focus === undefined ? 'points' : scopeOf(type);
+  const depthOf = (entries: BlockEntry[]): Depth => {
     checkCost(entries, depth);
     return depth;
   };
-
-/** Every profile of the selection. */
-export const select = (scan: Scan, selection: Selector, depth: Depth, focus?: string): Promise<Selected> =>
-  selectFolded(scan, { selection, allows: () => false, depthOf: atDepth(depth), focus });
-
-/** Totals need no stacks, unless they are narrowed to a function. */
-export const depthOfTotals = ({ type, focus }: Selector): Depth => (focus === undefined ? 'points' : scopeOf(type));
-
-/** The total of every profile of the selection. */
-export const readTimelines = async (scan: Scan, selector: Selector): Promise<Timeline[]> =>
-  (await select(scan, selector, depthOfTotals(selector), selector.focus)).timelines;
+  return selectFolded(scan, { selection, allows, depthOf, focus });
+}

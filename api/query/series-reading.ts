@@ -9,7 +9,7 @@ import { lengthMsOf, SLICE_MS } from '../../core/query/windows.ts';
 import type { FoldEntry } from '../../storage/manifest.ts';
 import { coverIn, entriesOver } from '../../storage/outlines.ts';
 import { entriesIn, profileCount, type Scan } from './scan.ts';
-import { atDepth, depthOfTotals, type Selector, selectFolded } from './selected.ts';
+import { type Selector, selectTotals } from './selected.ts';
 
 const UNFOLDED = 1;
 /** Finest first. */
@@ -28,9 +28,7 @@ export async function readSeries(
   stepping?: SeriesOptions,
 ): Promise<{ stepMs?: number; series: NamedSeries[] }> {
   const vacant = await vacantFolds(scan, selector);
-  const [depthOf, { focus }] = [atDepth(depthOfTotals(selector)), selector];
-  const read = async (grainMs: number) =>
-    (await selectFolded(scan, { selection: selector, allows: allowedAt(grainMs, vacant), depthOf, focus })).timelines;
+  const read = async (grainMs: number) => (await selectTotals(scan, selector, allowedAt(grainMs, vacant))).timelines;
   if (!stepping) return { series: rawSeries(await read(UNFOLDED)) };
 
   const grainsMs = grainsToTry(scan, selector, stepping, vacant);

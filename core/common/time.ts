@@ -13,6 +13,11 @@ export const ALL_TIME: TimeRange = { fromMs: Number.NEGATIVE_INFINITY, toMs: Num
 
 export const overlaps = (a: TimeRange, b: TimeRange): boolean => a.fromMs <= b.toMs && b.fromMs <= a.toMs;
 
+export function isInAny(ranges: readonly TimeRange[], timeMs: number): boolean {
+  for (const { fromMs, toMs } of ranges) if (timeMs >= fromMs && timeMs <= toMs) return true;
+  return false;
+}
+
 /** From the earliest start to the latest end. */
 export const rangeOf = (ranges: readonly TimeRange[]): TimeRange => ({
   fromMs: ranges.reduce((earliest, { fromMs }) => Math.min(earliest, fromMs), Number.POSITIVE_INFINITY),

@@ -2,7 +2,7 @@
 
 import { mostOf, sumOf } from '../common/statistics.ts';
 import { USUAL_PERIOD_BYTES } from '../profile/sample-types.ts';
-import { lengthMsOf, levelOf, type Process, type ProfileTotal } from './readings.ts';
+import { lengthMsOf, levelOf, type Process, type ProfileTotal, profilesOf } from './readings.ts';
 
 /** Fewer say too little of how a side varies. */
 export const LEAST_PROFILES = 3;
@@ -44,7 +44,7 @@ function sampleSizeOf({ timeline: { type, runs } }: Process): number {
 /** From the steps between readings, which a slow trend hardly adds to. */
 function jitterOf(readings: ProfileTotal[]): number {
   const squares = readings.slice(1).map(({ value }, at) => (value - readings[at].value) ** 2);
-  return sumOf(squares, Number) / (2 * squares.length * readings.length || 1);
+  return sumOf(squares, Number) / (2 * squares.length * profilesOf(readings) || 1);
 }
 
 function driftOf(readings: ProfileTotal[]): number {
@@ -71,7 +71,7 @@ export function estimateOf(side: readonly Process[], stacks?: Float64Array): Est
   const processes = 1 / (average(lengthMsOf) / wholeMs || 1);
   return {
     level,
-    profiles: sumOf(side, ({ readings }) => readings.length),
+    profiles: sumOf(side, ({ readings }) => profilesOf(readings)),
     processes,
     scatter: processes * average((readings) => (levelOf(readings) - level) ** 2),
     samplingVariance: level * sampleSize,

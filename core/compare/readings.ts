@@ -1,17 +1,19 @@
 // What one instance holds or does, as an average over the processes of one side of a comparison.
+import { typeIn } from '../block/block.ts';
 import { obtain } from '../common/collections.ts';
 import { sumOf } from '../common/statistics.ts';
 import { SECOND_MS } from '../common/time.ts';
 import { splitAtRestarts } from '../history/lifetimes.ts';
 import type { SampleType } from '../profile/sample-types.ts';
 import { sourceKey } from '../profile/source.ts';
-import { cadencesOf, eachHold, stretchesOf } from '../query/holds.ts';
-import { type Outline, outlineAt, totalAt } from '../query/outline.ts';
+import { cadencesOf, skippedAfter } from '../query/cadence.ts';
+import { eachHold, stretchesOf } from '../query/holds.ts';
+import { bridgeAt, type Outline, outlineAt, totalAt } from '../query/outline.ts';
 import type { Weighting } from '../query/weights.ts';
 import { eachIncrease, FROM_ZERO } from '../timeline/increases.ts';
 import type { Timeline } from '../timeline/timelines.ts';
 
-/** What one profile says of its process. */
+/** What one profile says of its process, with those that a fold has left out beside it. */
 export interface ProfileTotal {
   /** The profile's place in the timeline, and that of the one to subtract from it. */
   index: number;
@@ -21,6 +23,7 @@ export interface ProfileTotal {
   lengthMs: number;
   /** A gauge's level, or a counter's increase per second. */
   value: number;
+  profiles: number;
 }
 
 export interface Process {
@@ -46,8 +49,10 @@ export function comparedProcessesOf(timelines: readonly Timeline[], type: Sample
     for (const stretch of stretchesOf(timelines)) {
       const { timeline, readings } = processes[stretch.timeline];
       eachHold(stretch, timeline.timesMs, (index, startMs, endMs) => {
-        const [timeMs, value] = [timeline.timesMs[index], totalAt(timeline, index)];
-        if (endMs > startMs) readings.push({ index, base: FROM_ZERO, timeMs, lengthMs: endMs - startMs, value });
+        const [timeMs, lengthMs] = [timeline.timesMs[index], endMs - startMs];
+        if (lengthMs <= 0) return;
+        const value = totalAt(timeline, index) + bridgeAt(timeline, index) / lengthMs;
+        readings.push({ index, base: FROM_ZERO, timeMs, lengthMs, value, profiles: 1 + skippedAfter(timeline, index) });
       });
     }
   } else {
@@ -58,19 +63,32 @@ export function comparedProcessesOf(timelines: readonly Timeline[], type: Sample
 }
 
 function addRates({ timeline, readings }: Process, cadenceMs: number): void {
-  const { timesMs, points } = timeline;
+  const { timesMs, points, runs, type } = timeline;
   eachIncrease(timeline, (index, base) => {
+    const isDelta = typeIn(runs[index].stream, type.name)?.kind === 'delta';
+    // A fold keeps no durations of the deltas that it leaves out, so they are taken to be like the one before them.
+    const deltas = isDelta ? 1 + skippedAfter(timeline, index) : 1;
     const [before, tookMs] =
       base === FROM_ZERO
         ? [0, outlineAt(timeline, index).points.durationsMs[points[index]]]
         : [totalAt(timeline, base), timesMs[index] - timesMs[base]];
-    const lengthMs = tookMs || cadenceMs;
-    const value = (Math.max(0, totalAt(timeline, index) - before) * SECOND_MS) / lengthMs;
-    readings.push({ index, base, timeMs: timesMs[index], lengthMs, value });
+    const lengthMs = deltas * (tookMs || cadenceMs);
+    const increase = Math.max(0, totalAt(timeline, index) - before) + bridgeAt(timeline, index);
+    const profiles = base === FROM_ZERO ? deltas : 1 + skippedAfter(timeline, index - 1);
+    readings.push({
+      index,
+      base,
+      timeMs: timesMs[index],
+      lengthMs,
+      value: (increase * SECOND_MS) / lengthMs,
+      profiles,
+    });
   });
 }
 
 export const lengthMsOf = (readings: readonly ProfileTotal[]): number => sumOf(readings, ({ lengthMs }) => lengthMs);
+
+export const profilesOf = (readings: readonly ProfileTotal[]): number => sumOf(readings, ({ profiles }) => profiles);
 
 export const levelOf = (readings: readonly ProfileTotal[]): number =>
   sumOf(readings, ({ value, lengthMs }) => value * lengthMs) / (lengthMsOf(readings) || 1);

@@ -2,8 +2,6 @@
 import { MINUTE_MS } from '../common/time.ts';
 import { Cadence, type Paced, skippedAfter, usualCadenceMs } from './cadence.ts';
 
-export { cadencesOf } from './cadence.ts';
-
 /** A silence longer than both of these is a gap in the data, and not a few missed scrapes. */
 const GAP_CADENCES = 4;
 const GAP_MS = 5 * MINUTE_MS;

@@ -1,5 +1,5 @@
 import { type Block, type Bridges, type Points, type Stream, scopeOf, typeIn } from '../block/block.ts';
-import type { TimeRange } from '../common/time.ts';
+import { isInAny, type TimeRange } from '../common/time.ts';
 import type { SampleType } from '../profile/sample-types.ts';
 import { matchesSource } from '../profile/source.ts';
 import { type Selection, selectTimelines, type Timeline } from '../timeline/timelines.ts';
@@ -122,11 +122,6 @@ export function totalsThrough(focus: string, block: Block, type: SampleType): Fl
     }
   }
   return totals;
-}
-
-function isInAny(ranges: readonly TimeRange[], timeMs: number): boolean {
-  for (const { fromMs, toMs } of ranges) if (timeMs >= fromMs && timeMs <= toMs) return true;
-  return false;
 }
 
 /** Timelines read only a block's streams, points and totals, which is what an outline has. */
