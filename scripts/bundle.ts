@@ -8,6 +8,8 @@ export const NODE_BUNDLE = {
   bundle: true,
   // Inlines constants across modules, which the parsers' inner loops gain by.
   minifySyntax: true,
+  // Node 20 gives each result of `{ ...a, b }` a hidden class of its own, which slows all code that reads one.
+  supported: { 'object-rest-spread': false },
   format: 'esm',
   platform: 'node',
   target: 'node20',
