@@ -1,3 +1,4 @@
+import type { RouteOptions } from 'fastify';
 import { asPublic, guardAccess } from './access/access.ts';
 import { ADMIN_ROUTES } from './admin/routes.ts';
 import { bareApp } from './bare-app.ts';
@@ -35,8 +36,18 @@ export async function buildApp(context: ApiContext): Promise<App> {
   refuseUnknownParameters(app);
   await compressReplies(app);
   if (role === 'api') await asPublic(app, () => serveReference(app));
-  for (const routes of role === 'api' ? [...PROCESS_ROUTES, ...API_ROUTES] : PROCESS_ROUTES) {
-    app.register(async (scope: App) => routes(scope, context));
+  for (const routes of PROCESS_ROUTES) app.register(async (scope: App) => routes(scope, context));
+  for (const routes of role === 'api' ? API_ROUTES : []) {
+    app.register(async (scope: App) => {
+      scope.addHook('onRoute', (route) => noteReads(route, context));
+      await routes(scope, context);
+    });
   }
   return app;
+}
+
+/** By route, so that uploads pay for no hook. */
+function noteReads(route: RouteOptions, { onRead }: ApiContext): void {
+  if (route.config?.scope !== 'read') return;
+  route.preHandler = [route.preHandler ?? [], async () => onRead?.()].flat();
 }

@@ -29,6 +29,8 @@ export interface ApiContext {
   metrics: Metrics;
   /** A worker serves only its own health and metrics. */
   role: 'api' | 'worker';
+  /** Told of each query. A scrape of the metrics is none. */
+  onRead?(): void;
 }
 
 /** Adds some routes. Each gets its own Fastify scope, so its body parsers and hooks reach no other. */

@@ -5,12 +5,14 @@ import { closeApp } from '../../api/bare-app.ts';
 import { openContext } from '../../api/open-context.ts';
 import { Refusal } from '../../core/common/errors.ts';
 import { SECOND_MS } from '../../core/common/time.ts';
-import { isS3, listenHostOf, publicUrlOf, type Settings } from '../../core/settings/settings.ts';
+import { flushMsOf, isS3, listenHostOf, publicUrlOf, type Settings } from '../../core/settings/settings.ts';
+import type { Upload } from '../../core/upload/upload.ts';
 import type { Pacing } from '../../storage/inbox-writer.ts';
 import type { Storage } from '../../storage/storage.ts';
 import { startWorkerThread } from '../../workers/start-thread.ts';
 import type { RunningWorker } from '../../workers/worker.ts';
 import { leaveRoomForGarbage } from './heap-room.ts';
+import { LONGEST_HOLD_MS, RoundTimer } from './round-timer.ts';
 import { wakeWhenWorthwhile } from './waker.ts';
 
 const S3_PACING: Pacing = { segmentIntervalMs: SECOND_MS };
@@ -37,10 +39,22 @@ export async function startService(given: Settings, { role, listens }: ServiceOp
   const settings = { ...given };
   const onThreadHeap = leaveRoomForGarbage();
   const pacing = isS3(settings) ? S3_PACING : DIRECTORY_PACING;
-  const onWritten = wakeWhenWorthwhile(() => jobs?.wake(), settings, pacing.segmentIntervalMs + 250);
+  const wake = (): void => jobs?.wake();
+  // Only a process that has all the jobs to itself can tell that nobody is reading.
+  const timesRounds = role === 'all' && !settings.redisUrl && !isS3(settings) && settings.flushSeconds === undefined;
+  const timer = timesRounds ? new RoundTimer(wake, flushMsOf(settings)) : undefined;
+  const wakeEarly = wakeWhenWorthwhile(wake, settings, pacing.segmentIntervalMs + 250);
+  const onWritten = (uploads: Upload[]): void => {
+    timer?.noteUploads(uploads.length);
+    wakeEarly(uploads);
+  };
   const context = await openContext(settings, { ...pacing, onWritten });
   const { storage } = context;
-  const app = await buildApp({ ...context, role: role === 'worker' ? 'worker' : 'api' });
+  const app = await buildApp({
+    ...context,
+    role: role === 'worker' ? 'worker' : 'api',
+    onRead: () => timer?.noteRead(),
+  });
   const { isNew } = await storage.check();
   if (isNew) storage.platform.log.info({ store: settings.store }, 'found no store, and made a new one');
   if (role !== 'worker') await warnOfHiddenTenants(context);
@@ -52,10 +66,12 @@ export async function startService(given: Settings, { role, listens }: ServiceOp
     });
     settings.port = (app.server.address() as AddressInfo).port;
   }
-  jobs = await startJobs(role, settings, storage, onThreadHeap);
+  const flushSeconds = timer ? LONGEST_HOLD_MS / SECOND_MS : settings.flushSeconds;
+  jobs = await startJobs(role, { ...settings, flushSeconds }, storage, onThreadHeap);
   return {
     url: listens ? publicUrlOf({ ...settings, publicUrl: undefined }) : undefined,
     async close() {
+      timer?.stop();
       await closeApp(app);
       await jobs?.close();
       storage.store.close();

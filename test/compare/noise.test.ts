@@ -13,7 +13,10 @@ function sideOf(random, pods, mib) {
   const sampled = (share) => PERIOD * random.poisson((share * mib * MIB) / PERIOD);
   const processes = Array.from({ length: pods }, () => {
     const kept = sampled(0.8);
-    return { timeline, readings: Array.from({ length: 15 }, () => ({ lengthMs: 1, profiles: 1, value: kept + sampled(0.2) })) };
+    return {
+      timeline,
+      readings: Array.from({ length: 15 }, () => ({ lengthMs: 1, profiles: 1, value: kept + sampled(0.2) })),
+    };
   });
   return estimateOf(processes);
 }

@@ -63,7 +63,7 @@ export async function serve(env = {}, args = [], token?) {
 }
 
 /** The real application and job handlers in this process, with no port and no timer: jobs run on `drain()`. */
-export async function inProcess(env = {}, { wrapStore = (store) => store } = {}) {
+export async function inProcess(env = {}, { wrapStore = (store) => store, onRead = undefined } = {}) {
   const settings = readSettings({ TIDEMARK_STORE: scratchFolder(), TIDEMARK_LOG_LEVEL: 'silent', ...env });
   const clock = { aheadMs: 0 };
   const metrics = new Metrics();
@@ -77,6 +77,7 @@ export async function inProcess(env = {}, { wrapStore = (store) => store } = {})
     platform,
     metrics,
     role: 'api',
+    onRead,
     intake: new Intake(storage, settings, { segmentIntervalMs: 0 }),
   });
   await app.ready();
