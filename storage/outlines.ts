@@ -79,7 +79,7 @@ export async function readOutlines(scan: Scan, reading: OutlineQuery, shortens =
   await scan.eachFold(folds, type.name, (fold) => {
     if (!mustShorten()) read.folded.set(fold, admit(new Outline(fold.skeleton, selection, type)));
   });
-  if (focus !== undefined) for (const folded of read.folded) await focusFolded(scan, folded, type, focus);
+  if (focus !== undefined) await focusFolded(scan, read.folded, type, focus);
   if (scan.unreadableFolds.size > unreadableBefore) return readOutlines(scan, reading, shortens);
 
   const visit = (block: Block, entry: BlockEntry): void => {
@@ -88,7 +88,7 @@ export async function readOutlines(scan: Scan, reading: OutlineQuery, shortens =
     if (focus !== undefined) outline.focusOn(focus, block, type);
     read.outlines.set(entry, admit(outline));
   };
-  await scan.each(entries, depth, visit, mustShorten);
+  await scan.each(entries, depth, visit, { isDone: mustShorten, column: focus && type.name });
   if (!mustShorten()) return read;
   scan.warnings.add(
     `The labels of ${scan.manifest.workload} are so long that values are shortened to ${SHORT_VALUE_LENGTH} characters. Name an instance to see them whole.`,
@@ -109,17 +109,21 @@ export function firstRowsOf(rowBlocks: readonly BlockEntry[]): Map<BlockEntry, n
   );
 }
 
-async function focusFolded(scan: Scan, [fold, outline]: [TypeFold, Outline], type: SampleType, focus: string) {
-  const rows = new FocusedRows(fold.skeleton, focus);
-  const firstRows = firstRowsOf(fold.rowBlocks);
-  const selectedRows = outline.streamOrigins.map((point) => point * ROWS_PER_POINT);
-  const wanted = [...firstRows].filter(([{ points }, first]) =>
-    selectedRows.some((row) => row >= first && row < first + points),
-  );
-  await scan.each(
-    wanted.map(([entry]) => entry),
-    scopeOf(type),
-    (block, entry) => rows.add(block, type, firstRows.get(entry) as number),
-  );
-  rows.applyTo(outline);
+async function focusFolded(scan: Scan, folded: Outlines['folded'], type: SampleType, focus: string): Promise<void> {
+  const wanted = new Map<BlockEntry, { rows: FocusedRows; firstRow: number }>();
+  const all = [...folded].map(([fold, outline]) => {
+    const rows = new FocusedRows(fold.skeleton, focus);
+    const selectedRows = outline.streamOrigins.map((point) => point * ROWS_PER_POINT);
+    for (const [entry, firstRow] of firstRowsOf(fold.rowBlocks)) {
+      const isSelected = selectedRows.some((row) => row >= firstRow && row < firstRow + entry.points);
+      if (isSelected) wanted.set(entry, { rows, firstRow });
+    }
+    return { rows, outline };
+  });
+  const visit = (block: Block, entry: BlockEntry): void => {
+    const part = wanted.get(entry);
+    part?.rows.add(block, type, part.firstRow);
+  };
+  await scan.each([...wanted.keys()], scopeOf(type), visit, { column: type.name });
+  for (const { rows, outline } of all) rows.applyTo(outline);
 }

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import type { Block } from '../core/block/block.ts';
 import type { Depth } from '../core/block/codec.ts';
+import { obtain } from '../core/common/collections.ts';
 import { DamagedObject, isUnreadable } from '../core/common/errors.ts';
 import { MIB } from '../core/common/limits.ts';
 import { sumOf } from '../core/common/statistics.ts';
@@ -13,11 +14,19 @@ import type { Storage } from './storage.ts';
 
 /** Blocks are held this much at a time, by their size before compression. */
 const BATCH_RAW_BYTES = 4 * MIB;
+/** So many are fetched and unpacked while one is visited, unless a large block makes them far larger. */
+const AHEAD = { batches: 2, rawBytes: 2 * BATCH_RAW_BYTES };
 export const HEAVY_RAW_BYTES = 24 * MIB;
 
 /** Roughly: the manifest has the size before compression only for a whole block. */
 export const rawBytesOf = (entries: readonly BlockEntry[], depth: Depth): number =>
   sumOf(entries, ({ rawBytes, prefixBytes }) => (rawBytes * prefixBytes[depth]) / prefixBytes.all);
+
+interface Visiting {
+  isDone?: () => boolean;
+  /** The sample type whose column each visit reads. */
+  column?: string;
+}
 
 /** One reading of one version of a workload. It remembers which blocks and folds are damaged, and passes over them. */
 export class Scan {
@@ -41,12 +50,11 @@ export class Scan {
     entries: BlockEntry[],
     depth: Depth,
     visit: (block: Block, entry: BlockEntry) => void,
-    isDone?: () => boolean,
+    { isDone, column }: Visiting = {},
   ): Promise<void> {
     const batches = batchesOf(this.sound(entries), depth, BATCH_RAW_BYTES);
     const isLong = rawBytesOf(entries, depth) > HEAVY_RAW_BYTES;
-    for (const batch of batches) {
-      const { blocks, damaged } = await this.storage.blocks.read(this.manifest, batch, depth);
+    for await (const [batch, { blocks, damaged }] of this.readInTurn(batches, depth, column)) {
       const read = batch.filter((entry) => !damaged.some(({ name }) => name === entry.name));
       for (const fault of damaged) this.note(batch.find(({ name }) => name === fault.name) as BlockEntry, fault);
       for (const [index, entry] of read.entries()) {
@@ -83,6 +91,29 @@ export class Scan {
       else this.unreadableFolds.add(ref.name);
     };
     await pMap(wanted, readOne, { concurrency: PARALLEL_READS });
+  }
+
+  private async *readInTurn(
+    batches: BlockEntry[][],
+    depth: Depth,
+    column?: string,
+  ): AsyncGenerator<[BlockEntry[], LoadedBlocks]> {
+    const begun = new Map<BlockEntry[], Promise<LoadedBlocks>>();
+    const begin = (batch: BlockEntry[]): Promise<LoadedBlocks> =>
+      obtain(begun, batch, async () => {
+        const loaded = await this.storage.blocks.read(this.manifest, batch, depth);
+        if (column !== undefined) await Promise.all(loaded.blocks.map((block) => block.prepareColumn(column)));
+        return loaded;
+      });
+    for (const [place, batch] of batches.entries()) {
+      const reading = begin(batch);
+      begun.delete(batch);
+      for (const next of batches.slice(place + 1, place + 1 + AHEAD.batches)) {
+        // A failure is thrown in its turn, if that comes.
+        if (rawBytesOf(next, depth) <= AHEAD.rawBytes) begin(next).catch(() => {});
+      }
+      yield [batch, await reading];
+    }
   }
 
   private note({ ofFold }: BlockEntry, fault: LoadedBlocks['damaged'][number]): void {

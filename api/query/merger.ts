@@ -205,7 +205,7 @@ function eachTerm(
     [...blocks.keys()],
     scopeOf(type),
     (block, entry) => visit({ block, weights: (blocks.get(entry) as () => Float64Array)(), focus }, entry),
-    isDone,
+    { isDone, column: type.name },
   );
 }
 

@@ -34,8 +34,16 @@ export interface Column {
   changes: Float64Array;
 }
 
+/** The entries of the stacks and points that have no zero here. */
+export interface WantedEntries {
+  stacks?: Uint8Array;
+  points?: Float64Array;
+}
+
+export type EntryVisitor = (stack: number, point: number, change: number) => void;
+
 /** Visits a column's entries in the order of their stacks. */
-export type StoredColumn = (visit: (stack: number, point: number, change: number) => void) => void;
+export type StoredColumn = (wanted: WantedEntries, visit: EntryVisitor) => void;
 
 /** What a fold keeps, for each of its points, of the profiles between that point and the next. */
 export interface Bridges {
@@ -62,6 +70,21 @@ export interface Block {
   /** The column as it is stored, unless it is decoded or has been asked for before. One pass needs no more. */
   storedColumn?(type: string): StoredColumn | undefined;
   symbols(scope: SymbolScope): Symbols;
+}
+
+/** In no order. */
+export function eachEntry(block: Block, type: string, wanted: WantedEntries, visit: EntryVisitor): void {
+  const stored = block.storedColumn?.(type);
+  if (stored) stored(wanted, visit);
+  else {
+    const { offsets, stacks, changes } = block.column(type);
+    for (let point = 0; point + 1 < offsets.length; point++) {
+      if (wanted.points?.[point] === 0) continue;
+      for (let entry = offsets[point], end = offsets[point + 1]; entry < end; entry++) {
+        if (wanted.stacks?.[stacks[entry]] !== 0) visit(stacks[entry], point, changes[entry]);
+      }
+    }
+  }
 }
 
 export const scopeOf = (type: SampleType): SymbolScope => (type.kind === 'gauge' ? 'live' : 'all');

@@ -16,7 +16,7 @@ import {
   typesOf,
 } from './block.ts';
 import { decodeColumn, encodeColumn, storedColumn } from './column-codec.ts';
-import { compress, decompress, type Effort } from './compression.ts';
+import { compress, decompress, decompressAside, type Effort } from './compression.ts';
 import { decodePoints, encodePoints, type PointSection } from './point-codec.ts';
 import { decodeSymbolPart, NO_SYMBOLS, SymbolEncoder } from './symbol-codec.ts';
 import { VarintReader, VarintWriter } from './varints.ts';
@@ -25,6 +25,8 @@ const MAGIC = 'TMBK';
 const VERSION = 1;
 const PREAMBLE_BYTES = 13;
 const LARGEST_SECTION_BYTES = 256 * MIB;
+/** A smaller section is unpacked sooner than another thread could be asked to. */
+const LARGE_SECTION_BYTES = MIB / 4;
 
 /** Detection reads this counter beside the gauges, to tell how many of a stack's objects were freed. */
 export const ALLOCATION_COUNT = 'alloc_objects';
@@ -92,6 +94,8 @@ function pack(sections: [string, Uint8Array][], liveCount: number, effort: Effor
 interface Section {
   body: Buffer;
   rawBytes: number;
+  /** Held only until it is used. */
+  unpacked?: Buffer;
 }
 
 /** A stored block, or a prefix of one. Opening it checks the checksum of every section that is present. */
@@ -130,6 +134,13 @@ export class StoredBlock implements Block {
     return storedColumn(this.unpack(`column:${type}`), points.timesMs.length, nodeCount);
   }
 
+  /** Has a large column unpacked on another thread, for a reader that is about to ask for it. */
+  async prepareColumn(type: string): Promise<void> {
+    const section = this.sections.get(`column:${type}`);
+    if (!section || section.rawBytes < LARGE_SECTION_BYTES || this.columns.has(type)) return;
+    section.unpacked ??= await decompressAside(section.body, section.rawBytes);
+  }
+
   symbols(scope: SymbolScope): Symbols {
     return obtain(this.symbolParts, scope, () => {
       const before = scope === 'live' ? NO_SYMBOLS : this.symbols('live');
@@ -157,7 +168,9 @@ export class StoredBlock implements Block {
   private unpack(name: string): Buffer {
     const section = this.sections.get(name);
     if (!section) throw new DamagedObject(`it has no section "${name}"`);
-    return decompress(section.body, section.rawBytes);
+    const raw = section.unpacked ?? decompress(section.body, section.rawBytes);
+    section.unpacked = undefined;
+    return raw;
   }
 }
 

@@ -59,14 +59,22 @@ function openColumn(bytes: Buffer) {
 
 export const storedColumn =
   (bytes: Buffer, pointCount: number, nodeCount: number): StoredColumn =>
-  (visit) => {
+  ({ stacks, points }, visit) => {
     const { entryCount, stackCount, heads, gaps, values } = openColumn(bytes);
     let at = 0;
     for (let head = 0, stack = 0; head < stackCount; head++) {
       stack += heads.below(nodeCount - stack);
-      for (let point = 0, end = at + heads.below(entryCount - at + 1); at < end; at++) {
+      const count = heads.below(entryCount - at + 1);
+      at += count;
+      if (stacks?.[stack] === 0) {
+        gaps.skip(count);
+        values.skip(count);
+        continue;
+      }
+      for (let left = count, point = 0; left > 0; left--) {
         point += gaps.below(pointCount - point);
-        visit(stack, point, values.int());
+        if (points?.[point] === 0) values.skip(1);
+        else visit(stack, point, values.int());
       }
     }
     if (at !== entryCount) throw new DamagedObject('a column lacks entries');

@@ -1,4 +1,5 @@
-import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
+import { promisify } from 'node:util';
+import { type BrotliOptions, brotliCompressSync, brotliDecompress, brotliDecompressSync, constants } from 'node:zlib';
 import { DamagedObject } from '../common/errors.ts';
 
 /** `quick` suits what will soon be replaced. */
@@ -13,12 +14,17 @@ export function compress(raw: Uint8Array, effort: Effort): Buffer {
   return brotliCompressSync(raw, { params, chunkSize: raw.length + 1024 });
 }
 
+/** One chunk with room to spare is returned without a copy. */
+const roomFor = (rawBytes: number): BrotliOptions => ({ maxOutputLength: rawBytes + 64, chunkSize: rawBytes + 64 });
+
 export function decompress(body: Uint8Array, rawBytes: number): Buffer {
   try {
-    // One chunk with room to spare is returned without a copy.
-    const chunkSize = rawBytes + 64;
-    return brotliDecompressSync(body, { maxOutputLength: chunkSize, chunkSize });
+    return brotliDecompressSync(body, roomFor(rawBytes));
   } catch {
     throw new DamagedObject('a section does not unpack');
   }
 }
+
+/** On another thread. Undefined for damage, which `decompress` reports. */
+export const decompressAside = (body: Uint8Array, rawBytes: number): Promise<Buffer | undefined> =>
+  promisify(brotliDecompress)(body, roomFor(rawBytes)).catch(() => undefined);

@@ -1,4 +1,4 @@
-import { type Block, typeIn } from './block.ts';
+import { type Block, eachEntry, typeIn } from './block.ts';
 
 /**
  * Bytes times milliseconds outgrow a double, and rounding would then make an answer depend on how profiles are spread
@@ -25,20 +25,9 @@ export function weightedSums(block: Block, type: string, weights: Float64Array, 
       factors[point] = weight;
     }
   }
-  const add = (stack: number, point: number, change: number): void => {
+  eachEntry(block, type, { points: factors }, (stack, point, change) => {
     sums[stack] += change * factors[point];
     residues[stack] += Math.imul(change, factors[point]);
-  };
-  const stored = block.storedColumn?.(type);
-  if (stored) stored(add);
-  else {
-    const { offsets, stacks, changes } = block.column(type);
-    for (let point = 0; point < factors.length; point++) {
-      if (factors[point] === 0) continue;
-      for (let entry = offsets[point], end = offsets[point + 1]; entry < end; entry++) {
-        add(stacks[entry], point, changes[entry]);
-      }
-    }
-  }
+  });
   return { sums, residues };
 }

@@ -74,6 +74,16 @@ export class VarintReader {
     return first & 1 ? -size : size;
   }
 
+  skip(count: number): void {
+    const { bytes } = this;
+    let { at } = this;
+    let left = count;
+    // Counted with no branch, since the lengths of numbers cannot be foreseen.
+    while (left > 0 && at < bytes.length) left += (bytes[at++] >> 7) - 1;
+    if (left > 0) throw new DamagedObject('a section ends early');
+    this.at = at;
+  }
+
   below(limit: number): number {
     const value = this.uint();
     if (value >= limit) throw new DamagedObject(`a reference is out of range (${value} of ${limit})`);

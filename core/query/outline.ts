@@ -1,4 +1,4 @@
-import { type Block, type Bridges, type Points, type Stream, scopeOf, typeIn } from '../block/block.ts';
+import { type Block, type Bridges, eachEntry, type Points, type Stream, scopeOf, typeIn } from '../block/block.ts';
 import { isInAny, type TimeRange } from '../common/time.ts';
 import type { SampleType } from '../profile/sample-types.ts';
 import { matchesSource } from '../profile/source.ts';
@@ -108,19 +108,11 @@ export class Outline implements Outlined {
 
 /** For each point, the sum of its entries whose stacks pass through the function. */
 export function totalsThrough(focus: string, block: Block, type: SampleType): Float64Array {
-  const isKept = stacksThrough(block.symbols(scopeOf(type)), focus);
+  const stacks = stacksThrough(block.symbols(scopeOf(type)), focus);
   const totals = new Float64Array(block.points.timesMs.length);
-  const add = (stack: number, point: number, change: number): void => {
-    if (isKept[stack]) totals[point] += change;
-  };
-  const stored = block.storedColumn?.(type.name);
-  if (stored) stored(add);
-  else {
-    const { offsets, stacks, changes } = block.column(type.name);
-    for (let point = 0, entry = 0; point < totals.length; point++) {
-      for (; entry < offsets[point + 1]; entry++) add(stacks[entry], point, changes[entry]);
-    }
-  }
+  eachEntry(block, type.name, { stacks }, (_stack, point, change) => {
+    totals[point] += change;
+  });
   return totals;
 }
 

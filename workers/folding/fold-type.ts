@@ -98,7 +98,7 @@ async function sumRows(scan: Scan, type: SampleType, rowCount: number, addends: 
     [...addends.keys()],
     scopeOf(type),
     (block, entry) => rows.add(block, addends.get(entry) as Addends, isFull),
-    isFull,
+    { isDone: isFull },
   );
   return isFull() ? undefined : rows;
 }
