@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import pMap, { pMapIterable } from 'p-map';
+import { pMapIterable } from 'p-map';
 import Type from 'typebox';
 import { overlaps, type TimeRange } from '../../core/common/time.ts';
 import { type Kill, KillList } from '../../core/model/kill.ts';
@@ -7,6 +7,7 @@ import { HEAVY_RAW_BYTES, rawBytesOf } from '../../storage/scan.ts';
 import type { ApiContext, App } from '../common/context.ts';
 import { PROBLEMS } from '../common/problems.ts';
 import { withoutSetAside } from '../failures/health.ts';
+import { byWorkload } from '../query/findings-by-workload.ts';
 import { parseRange, RangeParameters, Workload } from '../schemas/parameters.ts';
 import { CursorParameters, pageAt, pageEndOf } from './cursors.ts';
 import { KillReader } from './kill-reader.ts';
@@ -37,20 +38,14 @@ export function killRoutes(app: App, { storage, platform }: ApiContext, views: V
     tenant: string,
     range: TimeRange,
   ): Promise<{ workloads: KnownWorkload[]; setAside?: string[] }> {
-    let manifests = (await storage.manifests.list(tenant)).filter(({ blocks }) =>
-      blocks.some((block) => overlaps(block, range)),
-    );
-    const { judgeable, setAside } = await withoutSetAside(storage, tenant, manifests);
-    manifests = judgeable;
-    if (manifests.length > WORKLOADS_READ) {
-      const ledgers = await storage.findings.list(tenant);
-      const killed = new Set(ledgers.filter(({ loops }) => loops?.length).map(({ workload }) => workload));
-      manifests = manifests.filter(({ workload }) => killed.has(workload));
-    }
-    return {
-      workloads: await pMap(manifests, (manifest) => views.with(manifest) as Promise<KnownWorkload>, WORKLOADS),
-      setAside,
-    };
+    const [manifests, ledgers] = await Promise.all([storage.manifests.list(tenant), storage.findings.list(tenant)]);
+    const inRange = manifests.filter(({ blocks }) => blocks.some((block) => overlaps(block, range)));
+    const { judgeable, setAside } = await withoutSetAside(storage, tenant, inRange);
+    const findingsOf = byWorkload(ledgers);
+    const workloads = judgeable
+      .map((manifest): KnownWorkload => ({ manifest, stored: findingsOf(manifest), isJudgeable: true }))
+      .filter(({ stored }) => judgeable.length <= WORKLOADS_READ || stored.loops?.length);
+    return { workloads, setAside };
   }
 
   app.get('/v1/kills', { schema, config: { scope: 'read' } }, async ({ tenant, query }) => {

@@ -34,6 +34,8 @@ export interface View extends Pick<LoadedHistory, 'damaged'> {
 export interface KnownWorkload {
   manifest: Manifest;
   stored: Findings;
+  /** The caller has found that judging it is not set aside. */
+  isJudgeable?: true;
 }
 
 /** Judges at the time of the request, so that an answer never lags behind the profiles that are stored. */
@@ -73,9 +75,9 @@ export class Views {
     return isHeavy(isCold ? known.manifest.blocks : entries, HEAVY_PROFILES) ? inTurn(judge) : judge();
   }
 
-  private async judge({ manifest, stored }: KnownWorkload, selection?: Selection): Promise<View> {
+  private async judge({ manifest, stored, isJudgeable }: KnownWorkload, selection?: Selection): Promise<View> {
     const { storage } = this;
-    await refuseIfJudgingKills(storage, manifest);
+    if (!isJudgeable) await refuseIfJudgingKills(storage, manifest);
     const nowMs = storage.platform.now();
     const { memoryLimitBytes, warmUps } = stored;
     const { history, damaged, ...remembered } = selection

@@ -5,7 +5,8 @@ import { rangeOf, rfc3339, SECOND_MS } from '../../core/common/time.ts';
 import { isConfirmed } from '../../core/findings/ledger.ts';
 import { activeCount } from '../../core/query/coverage.ts';
 import { requireManifest } from '../../storage/current-manifest.ts';
-import { countsOf, readFindings } from '../../storage/findings.ts';
+import { countsOf, type Findings, readFindings } from '../../storage/findings.ts';
+import type { Manifest } from '../../storage/manifest.ts';
 import type { Routes } from '../common/context.ts';
 import { PROBLEMS } from '../common/problems.ts';
 import { healthOf } from '../failures/health.ts';
@@ -23,22 +24,32 @@ const schema = {
   response: { 200: WorkloadsReply, ...PROBLEMS },
 };
 
+interface WorkloadDocuments {
+  manifests: Manifest[];
+  ledgers: Findings[];
+}
+
 export const workloadRoutes: Routes = (app, { storage, platform }) => {
+  async function readAll(tenant: string): Promise<WorkloadDocuments> {
+    const [manifests, ledgers] = await Promise.all([storage.manifests.list(tenant), storage.findings.list(tenant)]);
+    return { manifests: manifests.filter(({ blocks }) => blocks.length > 0), ledgers };
+  }
+
+  async function readOne(tenant: string, workload: string): Promise<WorkloadDocuments> {
+    const manifest = await requireManifest(storage, { tenant, workload }).catch(async (error) => {
+      if (!(error instanceof Refusal)) throw error;
+      throw explained(error, healthOf(workload, (await app.failuresOf(tenant)).get(workload)));
+    });
+    return { manifests: [manifest], ledgers: [await readFindings(storage.findings, manifest)] };
+  }
+
   app.get('/v1/workloads', { schema, config: { scope: 'read' } }, async ({ tenant, query }) => {
-    const failures = await app.failuresOf(tenant);
-    const withCause = (error: unknown): never => {
-      throw error instanceof Refusal ? explained(error, healthOf('', failures.get(query.workload ?? ''))) : error;
-    };
-    const manifests =
-      query.workload === undefined
-        ? (await storage.manifests.list(tenant)).filter(({ blocks }) => blocks.length > 0)
-        : [await requireManifest(storage, { tenant, workload: query.workload }).catch(withCause)];
+    const [failures, { manifests, ledgers }] = await Promise.all([
+      app.failuresOf(tenant),
+      query.workload === undefined ? readAll(tenant) : readOne(tenant, query.workload),
+    ]);
     const { page, nextOffset } = pageOf(manifests, query);
-    const findingsOf = byWorkload(
-      query.workload === undefined
-        ? await storage.findings.list(tenant)
-        : [await readFindings(storage.findings, manifests[0])],
-    );
+    const findingsOf = byWorkload(ledgers);
     const nowMs = platform.now();
     const workloads = page.map((manifest) => {
       const { workload, sampleTypes, instances, blocks } = manifest;
