@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { eachEntry } from '../../core/block/block.ts';
 import { encodeBlock, StoredBlock } from '../../core/block/codec.ts';
 import { mergeBlocks } from '../../core/block/merge.ts';
 import { weightedSums } from '../../core/block/sum.ts';
@@ -116,4 +117,28 @@ test('a change to any byte of a block is noticed', () => {
     expect(() => new StoredBlock(changed), `byte ${at}`).toThrow(at === VERSION_AT ? NewerFormat : DamagedObject);
     expect(() => new StoredBlock(bytes.subarray(0, at)), `cut at ${at}`).toThrow(DamagedObject);
   }
+});
+
+test('a stored column gives the wanted entries, as the decoded one does', () => {
+  const flags = fc.array(fc.nat(1), { minLength: 1, maxLength: 5 });
+  fc.assert(
+    fc.property(fc.array(point, { minLength: 1, maxLength: 25 }), flags, flags, (points, ofStacks, ofPoints) => {
+      const block = stored(mergeBlocks(points.map(toBlock)));
+      const type = points[0].types[0].split('/')[0];
+      const wanted = {
+        stacks: Uint8Array.from({ length: block.symbols('all').nodeCount }, (_, at) => ofStacks[at % ofStacks.length]),
+        points: Float64Array.from(points, (_, at) => ofPoints[at % ofPoints.length]),
+      };
+      const entriesOf = (some) => {
+        const entries = [];
+        eachEntry(block, type, some, (...entry) => entries.push(entry));
+        return entries.sort();
+      };
+      // Only the first pass reads the column as it is stored.
+      const [first, second, all] = [wanted, wanted, {}].map(entriesOf);
+      expect(first).toEqual(all.filter(([node, at]) => wanted.stacks[node] && wanted.points[at]));
+      expect(second).toEqual(first);
+    }),
+    { seed: 16, numRuns: 100 },
+  );
 });
