@@ -50,6 +50,7 @@ const command = new Command('npm run bench --')
   .option('--minio <path>', 'a MinIO binary, on which both then store')
   .option('--delay-ms <count>', 'added to each request to MinIO', Number, 30)
   .option('--settle-seconds <count>', 'for both to compact, before they are queried', Number, 120)
+  .option('--warm-up-minutes <count>', 'of "live", before the two that are measured', Number, 1)
   .option('--redis <path>', 'redis-server, for the scenario "workers"')
   .option('--chromium <path>', 'for the scenario "page"')
   .option('--runs <count>', 'turns for each service', Number, 3)
@@ -62,6 +63,7 @@ const options = command.opts<{
   minio?: string;
   delayMs: number;
   settleSeconds: number;
+  warmUpMinutes: number;
   redis?: string;
   chromium?: string;
   runs: number;

@@ -15,8 +15,7 @@ const IDLE_SAMPLE_MS = 3000;
 const COMPACTION_WAIT_MS = 42 * SECOND_MS;
 const LIVE_STEP_MS = 15 * SECOND_MS;
 const HISTORY = { ticks: 18, stepMs: 10 * MINUTE_MS };
-/** The first minute of live uploads is left out, and the next two are measured. */
-const LIVE_TICKS = { unmeasured: 4, measured: 8 };
+const MEASURED_TICKS = 8;
 
 interface Result {
   cpuMsEach: number;
@@ -35,7 +34,7 @@ export const burst: Scenario = (bench) =>
 /** Agents at the Pyroscope SDKs' default interval, where each round and detection has few profiles to share its cost. */
 export const live: Scenario = (bench) =>
   compare(bench, 'A live fleet of 300 instances, or 100 of large profiles, with three hours of history', (recording) =>
-    measureLive(bench.systems, recording),
+    measureLive(bench, recording),
   );
 
 async function compare(
@@ -109,11 +108,12 @@ async function measureBacklog({ bucket }: Bench, system: System, recording: Reco
 }
 
 /** Side by side, and all the CPU of a stretch of the steady state, with nothing taken off. */
-async function measureLive(systems: System[], recording: Recording): Promise<Result[]> {
+async function measureLive({ systems, warmUpMinutes }: Bench, recording: Recording): Promise<Result[]> {
   const folders = systems.map(newFolder);
   const running = await repeated(systems.length, (index) => systems[index].start(folders[index]));
   const urls = running.map(({ url }) => url);
-  const ticks = LIVE_TICKS.unmeasured + LIVE_TICKS.measured;
+  const warmUpTicks = Math.ceil((warmUpMinutes * MINUTE_MS) / LIVE_STEP_MS);
+  const ticks = warmUpTicks + MEASURED_TICKS;
   const allTicks = HISTORY.ticks + ticks;
   const fleet = { prefix: 'load', workloads: isLarge(recording) ? 5 : 15, instances: 20 };
   await sendJoined(
@@ -125,12 +125,12 @@ async function measureLive(systems: System[], recording: Recording): Promise<Res
   const part = { ticksBefore: HISTORY.ticks, allTicks };
   const endMs = Date.now() + ticks * LIVE_STEP_MS;
   const sending = sendOnTime(urls, pushesOf(recording, { ...fleet, ticks, stepMs: LIVE_STEP_MS, part, endMs }));
-  await sleep(LIVE_TICKS.unmeasured * LIVE_STEP_MS);
+  await sleep(warmUpTicks * LIVE_STEP_MS);
   const startCpuMs = running.map(({ server }) => server.cpuMs());
-  await sleep(LIVE_TICKS.measured * LIVE_STEP_MS);
+  await sleep(MEASURED_TICKS * LIVE_STEP_MS);
   const usedMs = running.map(({ server }, index) => server.cpuMs() - startCpuMs[index]);
   await sending;
-  const profiles = fleet.workloads * fleet.instances * LIVE_TICKS.measured;
+  const profiles = fleet.workloads * fleet.instances * MEASURED_TICKS;
   return repeated(systems.length, async (index) => {
     const { server, stored, total } = running[index];
     await stored();

@@ -12,6 +12,8 @@ export interface Bench {
   minutes: number;
   /** What each service gets to compact a week, before it is queried. */
   settleSeconds: number;
+  /** Of live uploads, which are left out. */
+  warmUpMinutes: number;
   /** Where the systems store, if not in folders. */
   bucket?: Bucket;
   /** The path of redis-server. */
