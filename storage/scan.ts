@@ -12,7 +12,7 @@ import { type BlockEntry, batchesOf, type FoldEntry, type Manifest } from './man
 import { PARALLEL_READS } from './objects/object-store.ts';
 import type { Storage } from './storage.ts';
 
-/** Blocks are held this much at a time, by their size before compression. */
+/** Blocks are visited this much at a time, by their size before compression. */
 const BATCH_RAW_BYTES = 4 * MIB;
 /** So many are fetched and unpacked while one is visited, unless a large block makes them far larger. */
 const AHEAD = { batches: 2, rawBytes: 2 * BATCH_RAW_BYTES };

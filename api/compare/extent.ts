@@ -3,14 +3,14 @@ import { typeIn } from '../../core/block/block.ts';
 import { groupBy } from '../../core/common/collections.ts';
 import { DAY_MS, dayOf, isInAny, rangeOf, type TimeRange } from '../../core/common/time.ts';
 import { matchesSource } from '../../core/profile/source.ts';
-import { QUERY_LIMITS } from '../../core/query/limits.ts';
 import type { Outlined } from '../../core/query/outline.ts';
 import type { BlockEntry } from '../../storage/manifest.ts';
 import { eachOutlined } from '../query/each-outlined.ts';
 import { checkCost, entriesIn, profileCount, type Scan } from '../query/scan.ts';
 import type { Selector } from '../query/selected.ts';
 
-const MOST_PROFILES = QUERY_LIMITS.comparedProfiles;
+/** A side that names no start reads about this much at most, so that any fleet is compared quickly. */
+const MOST_PROFILES = 200_000;
 /** The search for a side's start ends after reading so many, well short of what a query is refused for. */
 const SEARCHED_PROFILES = 10_000_000;
 const LATEST_MS = 7 * DAY_MS;

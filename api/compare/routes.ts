@@ -47,6 +47,7 @@ export const comparisonRoutes: QueryRoutes = (app, { storage, platform }, answer
       selector: parseSelector(query, manifest, nowMs),
       base: { instance, labels: parseLabels(baseLabel), range },
       likeAge: query.likeAge ?? maxIncrease !== undefined,
+      isGated: maxIncrease !== undefined,
     };
     const options = { maxIncrease, maxNodes, limit, offset };
     return answers.json<ComparisonReply>(

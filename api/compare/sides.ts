@@ -1,12 +1,13 @@
 // Finds the processes of each side of a comparison.
 
+import { typeIn } from '../../core/block/block.ts';
+import { Refusal } from '../../core/common/errors.ts';
 import { ALL_TIME, type TimeRange } from '../../core/common/time.ts';
 import { ofLikeAge } from '../../core/compare/like-age.ts';
 import { byLifetime, comparedProcessesOf, type Process } from '../../core/compare/readings.ts';
 import { PROFILE_LABEL } from '../../core/profile/source.ts';
-import { QUERY_LIMITS } from '../../core/query/limits.ts';
-import { entriesIn, profileCount, type Scan } from '../query/scan.ts';
-import { type Selected, type Selector, selectTotals } from '../query/selected.ts';
+import type { Scan } from '../query/scan.ts';
+import { type Selected, type Selector, selectTotals, vacantFolds } from '../query/selected.ts';
 import { latestOf, sinceStartOf } from './extent.ts';
 
 /** These say where to look, and not which release or instance. */
@@ -18,6 +19,7 @@ export interface ComparisonQuery {
   /** Only what was said of the base. */
   base: Pick<Selector, 'instance' | 'labels'> & { range?: TimeRange };
   likeAge: boolean;
+  isGated: boolean;
 }
 
 export interface Side extends Selected {
@@ -44,16 +46,28 @@ function basesOf({ selector, base, likeAge }: ComparisonQuery): Selector[] {
   return [...new Map(bases.map((one) => [JSON.stringify(one), one])).values()];
 }
 
+/** Single profiles, unless they are too many and folds give the same averages. */
+async function selectedOf(scan: Scan, selector: Selector, mayFold: boolean): Promise<Selected> {
+  const vacant = await vacantFolds(scan, selector);
+  return selectTotals(scan, selector, ({ name }) => vacant.has(name)).catch(async (error) => {
+    if (!(error instanceof Refusal && mayFold)) throw error;
+    const selected = await selectTotals(scan, selector, () => true);
+    const streams = [...(selected.folded?.values() ?? [])].flatMap((outline) => outline.streams);
+    // A fold keeps no durations of the deltas that it leaves out, and their rate needs those.
+    if (streams.some((stream) => typeIn(stream, selector.type.name)?.kind === 'delta')) throw error;
+    scan.warnings.add('A side has too many profiles to read one by one, so "noise" is a rough estimate.');
+    return selected;
+  });
+}
+
 /** Reads the first of the selectors that has any profile. */
-async function sideOf(scan: Scan, selectors: Selector[], likeAge: boolean): Promise<Side> {
+async function sideOf(scan: Scan, selectors: Selector[], { likeAge, isGated }: ComparisonQuery): Promise<Side> {
   for (const asked of selectors) {
     const selector = await (likeAge ? sinceStartOf : latestOf)(scan, asked);
     if (!selector) continue;
     const { type } = selector;
-    // Ages are cut at single profiles, which a fold does not keep.
-    const isLong =
-      !likeAge && profileCount(entriesIn(scan.manifest, selector, type.name)) > QUERY_LIMITS.comparedProfiles;
-    const selected = await selectTotals(scan, selector, () => isLong);
+    // Ages and a gate's drift are taken from single profiles, which a fold does not keep.
+    const selected = await selectedOf(scan, selector, !likeAge && !isGated);
     const timelines = likeAge ? byLifetime(selected.timelines, await countersOf(scan, selector)) : selected.timelines;
     const processes = comparedProcessesOf(timelines, type)
       .map((process) => ({ ...process, readings: process.readings.filter(({ timeMs }) => timeMs >= asked.fromMs) }))
@@ -66,13 +80,13 @@ async function sideOf(scan: Scan, selectors: Selector[], likeAge: boolean): Prom
 async function countersOf(scan: Scan, selector: Selector) {
   const type = scan.manifest.sampleTypes.find(({ name }) => name === RESTART_COUNTER);
   if (!type || type.name === selector.type.name) return [];
-  return (await selectTotals(scan, { ...selector, type, focus: undefined }, () => false)).timelines;
+  return (await selectedOf(scan, { ...selector, type, focus: undefined }, false)).timelines;
 }
 
 /** The selection and the base. With `likeAge`, both keep only the profiles of processes of like age. */
 export async function readSides(scan: Scan, query: ComparisonQuery): Promise<{ sides: Side[]; ages?: TimeRange }> {
   const { selector, likeAge } = query;
-  const sides = [await sideOf(scan, [selector], likeAge), await sideOf(scan, basesOf(query), likeAge)];
+  const sides = [await sideOf(scan, [selector], query), await sideOf(scan, basesOf(query), query)];
   if (!likeAge || sides.some(({ processes }) => processes.length === 0)) return { sides };
   const { kept, ages } = ofLikeAge(sides.map(({ processes }) => processes));
   return { ages, sides: sides.map((side, at) => ({ ...side, processes: kept[at] })) };

@@ -2,14 +2,13 @@
 import { Refusal } from '../../core/common/errors.ts';
 import { sumOf } from '../../core/common/statistics.ts';
 import { DAY_MS, HOUR_MS } from '../../core/common/time.ts';
-import { matchesSource } from '../../core/profile/source.ts';
 import { QUERY_LIMITS } from '../../core/query/limits.ts';
 import { type NamedSeries, rawSeries, type SeriesOptions, steppedSeries } from '../../core/query/series.ts';
 import { lengthMsOf, SLICE_MS } from '../../core/query/windows.ts';
 import type { FoldEntry } from '../../storage/manifest.ts';
 import { coverIn, entriesOver } from '../../storage/outlines.ts';
-import { entriesIn, profileCount, type Scan } from './scan.ts';
-import { type Selector, selectTotals } from './selected.ts';
+import { profileCount, type Scan } from './scan.ts';
+import { type Selector, selectTotals, vacantFolds } from './selected.ts';
 
 const UNFOLDED = 1;
 /** Finest first. */
@@ -45,18 +44,6 @@ export async function readSeries(
     }
     return steppedSeries(timelines, selector.type, { ...stepping, grainMs });
   }
-}
-
-/** The names of the folds in which nothing is selected, as a pod is in few days of a month. They fit any step. */
-async function vacantFolds(scan: Scan, selector: Selector): Promise<Set<string>> {
-  const { instance, labels = {}, type } = selector;
-  const vacant = new Set<string>();
-  const isNarrowed = instance !== undefined || Object.keys(labels).length > 0;
-  if (!isNarrowed || profileCount(entriesIn(scan.manifest, selector, type.name)) <= QUICK.profiles) return vacant;
-  await scan.eachFold(coverIn(scan, selector, type.name).folds, type.name, ({ skeleton }, name) => {
-    if (!skeleton.streams.some(({ source }) => matchesSource(source, selector))) vacant.add(name);
-  });
-  return vacant;
 }
 
 const allowedAt =

@@ -1,4 +1,5 @@
 import { MINUTE_MS } from '../../core/common/time.ts';
+import { isS3, type Settings } from '../../core/settings/settings.ts';
 
 /** The worker's own timer, which bounds the wait of an upload that is held. */
 export const LONGEST_HOLD_MS = MINUTE_MS;
@@ -6,6 +7,10 @@ export const LONGEST_HOLD_MS = MINUTE_MS;
 const FLEET_UPLOADS = 20;
 /** Someone who has read within this time is taken to be watching still. */
 const WATCHING_MS = MINUTE_MS;
+
+/** With Redis, other processes answer queries too. On S3 the interval is a minute already. */
+export const mayHoldUploads = (settings: Settings): boolean =>
+  !settings.redisUrl && !isS3(settings) && settings.flushSeconds === undefined;
 
 /**
  * Asks for a round at each tick, unless a fleet is sending and nobody is reading. Each round stores a copy of every

@@ -12,7 +12,7 @@ import type { Storage } from '../../storage/storage.ts';
 import { startWorkerThread } from '../../workers/start-thread.ts';
 import type { RunningWorker } from '../../workers/worker.ts';
 import { leaveRoomForGarbage } from './heap-room.ts';
-import { LONGEST_HOLD_MS, RoundTimer } from './round-timer.ts';
+import { LONGEST_HOLD_MS, mayHoldUploads, RoundTimer } from './round-timer.ts';
 import { wakeWhenWorthwhile } from './waker.ts';
 
 const S3_PACING: Pacing = { segmentIntervalMs: SECOND_MS };
@@ -40,10 +40,9 @@ export async function startService(given: Settings, { role, listens }: ServiceOp
   const onThreadHeap = leaveRoomForGarbage();
   const pacing = isS3(settings) ? S3_PACING : DIRECTORY_PACING;
   const wake = (): void => jobs?.wake();
-  // Only a process that has all the jobs to itself can tell that nobody is reading.
-  const timesRounds = role === 'all' && !settings.redisUrl && !isS3(settings) && settings.flushSeconds === undefined;
-  const timer = timesRounds ? new RoundTimer(wake, flushMsOf(settings)) : undefined;
-  const wakeEarly = wakeWhenWorthwhile(wake, settings, pacing.segmentIntervalMs + 250);
+  const timer = role === 'all' && mayHoldUploads(settings) ? new RoundTimer(wake, flushMsOf(settings)) : undefined;
+  const longestWaitMs = timer ? LONGEST_HOLD_MS : flushMsOf(settings);
+  const wakeEarly = wakeWhenWorthwhile(wake, settings, { burstGapMs: pacing.segmentIntervalMs + 250, longestWaitMs });
   const onWritten = (uploads: Upload[]): void => {
     timer?.noteUploads(uploads.length);
     wakeEarly(uploads);
@@ -66,8 +65,7 @@ export async function startService(given: Settings, { role, listens }: ServiceOp
     });
     settings.port = (app.server.address() as AddressInfo).port;
   }
-  const flushSeconds = timer ? LONGEST_HOLD_MS / SECOND_MS : settings.flushSeconds;
-  jobs = await startJobs(role, { ...settings, flushSeconds }, storage, onThreadHeap);
+  jobs = await startJobs(role, { ...settings, flushSeconds: longestWaitMs / SECOND_MS }, storage, onThreadHeap);
   return {
     url: listens ? publicUrlOf({ ...settings, publicUrl: undefined }) : undefined,
     async close() {

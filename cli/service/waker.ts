@@ -13,7 +13,7 @@ const BURST_UPLOADS = 8;
 export function wakeWhenWorthwhile(
   wake: () => void,
   settings: Settings,
-  burstGapMs: number,
+  { burstGapMs, longestWaitMs }: { burstGapMs: number; longestWaitMs: number },
 ): (uploads: Upload[]) => void {
   const flushMs = flushMsOf(settings);
   const { roundBytes } = roundSizesOf(settings);
@@ -27,8 +27,8 @@ export function wakeWhenWorthwhile(
   let flushNumber = 0;
   return (uploads) => {
     const nowMs = Date.now();
-    if (Math.floor(nowMs / flushMs) !== flushNumber) pendingBytes = 0;
-    flushNumber = Math.floor(nowMs / flushMs);
+    if (Math.floor(nowMs / longestWaitMs) !== flushNumber) pendingBytes = 0;
+    flushNumber = Math.floor(nowMs / longestWaitMs);
     for (const upload of uploads) {
       pendingBytes += sizeOf(upload);
       if (!isBackfill(upload)) continue;

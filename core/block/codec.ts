@@ -94,7 +94,7 @@ function pack(sections: [string, Uint8Array][], liveCount: number, effort: Effor
 interface Section {
   body: Buffer;
   rawBytes: number;
-  /** Held only until it is used. */
+  /** Prepared for the next reader, which takes it. */
   unpacked?: Buffer;
 }
 

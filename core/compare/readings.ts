@@ -1,5 +1,4 @@
 // What one instance holds or does, as an average over the processes of one side of a comparison.
-import { typeIn } from '../block/block.ts';
 import { obtain } from '../common/collections.ts';
 import { sumOf } from '../common/statistics.ts';
 import { SECOND_MS } from '../common/time.ts';
@@ -63,18 +62,15 @@ export function comparedProcessesOf(timelines: readonly Timeline[], type: Sample
 }
 
 function addRates({ timeline, readings }: Process, cadenceMs: number): void {
-  const { timesMs, points, runs, type } = timeline;
+  const { timesMs, points } = timeline;
   eachIncrease(timeline, (index, base) => {
-    const isDelta = typeIn(runs[index].stream, type.name)?.kind === 'delta';
-    // A fold keeps no durations of the deltas that it leaves out, so they are taken to be like the one before them.
-    const deltas = isDelta ? 1 + skippedAfter(timeline, index) : 1;
     const [before, tookMs] =
       base === FROM_ZERO
         ? [0, outlineAt(timeline, index).points.durationsMs[points[index]]]
         : [totalAt(timeline, base), timesMs[index] - timesMs[base]];
-    const lengthMs = deltas * (tookMs || cadenceMs);
-    const increase = Math.max(0, totalAt(timeline, index) - before) + bridgeAt(timeline, index);
-    const profiles = base === FROM_ZERO ? deltas : 1 + skippedAfter(timeline, index - 1);
+    const lengthMs = tookMs || cadenceMs;
+    const increase = Math.max(0, totalAt(timeline, index) - before);
+    const profiles = base === FROM_ZERO ? 1 : 1 + skippedAfter(timeline, index - 1);
     readings.push({
       index,
       base,

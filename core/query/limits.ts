@@ -7,8 +7,6 @@ export const QUERY_LIMITS = {
   scannedBytes: 512 * MIB,
   unpackedBytes: 4096 * MIB,
   selectedProfiles: 1_500_000,
-  /** A side of a comparison that has more is cut short if it names no start, and otherwise read from folds. */
-  comparedProfiles: 200_000,
   /** Of the selected instances' names and labels. */
   labelBytes: 48 * MIB,
   /** Of long label values, past which they are shortened. */

@@ -1,5 +1,6 @@
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, test, vi } from 'vitest';
 import { FLEET, writeFleet } from '../../bench/large-fleet.ts';
+import * as compression from '../../core/block/compression.ts';
 import { weightedSums } from '../../core/block/sum.ts';
 import { sumOf } from '../../core/common/statistics.ts';
 import { Scan } from '../../storage/scan.ts';
@@ -34,9 +35,13 @@ async function newScan(failingName?) {
 test('blocks are fetched and unpacked before their turn, and come in order with their own stacks', async () => {
   const { scan, asked } = await newScan();
   const [visited, askedThen] = [[], []];
+  const decompress = vi.spyOn(compression, 'decompress');
   const visit = (block, { name }) => {
     const weights = block.points.timesMs.map(() => 1);
-    const { sums } = weightedSums(block, TYPE, weights, block.symbols('live').nodeCount);
+    const { nodeCount } = block.symbols('live');
+    decompress.mockClear();
+    const { sums } = weightedSums(block, TYPE, weights, nodeCount);
+    expect(decompress).not.toHaveBeenCalled();
     expect(sumOf([...sums], Number)).toBe(sumOf([...block.totals(TYPE)], Number));
     visited.push(name);
     askedThen.push(asked.length);

@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { RoundTimer } from '../../cli/service/round-timer.ts';
+import { mayHoldUploads, RoundTimer } from '../../cli/service/round-timer.ts';
+import { readSettings } from '../../core/settings/settings.ts';
 
 const TICK_MS = 10_000;
 let [rounds, timer] = [0, undefined];
@@ -36,4 +37,13 @@ test("a fleet's uploads are held until someone reads, and for as long as nobody 
 
 test('what is held is stored once the fleet falls silent', () => {
   expect([roundsIn(2, 500), roundsIn(1, 0)]).toEqual([0, 1]);
+});
+
+test.each([
+  [{}, true],
+  [{ TIDEMARK_FLUSH_SECONDS: '10' }, false],
+  [{ TIDEMARK_STORE: 's3://bucket/prefix' }, false],
+  [{ TIDEMARK_REDIS_URL: 'redis://127.0.0.1' }, false],
+])('with the settings %j, holding uploads is allowed: %s', (env, isAllowed) => {
+  expect(mayHoldUploads(readSettings(env))).toBe(isAllowed);
 });
