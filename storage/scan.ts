@@ -14,13 +14,17 @@ import type { Storage } from './storage.ts';
 
 /** Blocks are visited this much at a time, by their size before compression. */
 const BATCH_RAW_BYTES = 4 * MIB;
-/** So many are fetched and unpacked while one is visited, unless a large block makes them far larger. */
-const AHEAD = { batches: 2, rawBytes: 2 * BATCH_RAW_BYTES };
+/** So many are fetched and unpacked while one is visited. */
+const BATCHES_AHEAD = 2;
 export const HEAVY_RAW_BYTES = 24 * MIB;
 
 /** Roughly: the manifest has the size before compression only for a whole block. */
 export const rawBytesOf = (entries: readonly BlockEntry[], depth: Depth): number =>
   sumOf(entries, ({ rawBytes, prefixBytes }) => (rawBytes * prefixBytes[depth]) / prefixBytes.all);
+
+/** Only a fold's rows, which have no labels, take little more memory than their size says. */
+const mayReadAhead = (batch: BlockEntry[]): boolean =>
+  batch.every(({ ofFold }) => ofFold) && rawBytesOf(batch, 'all') <= 2 * BATCH_RAW_BYTES;
 
 interface Visiting {
   isDone?: () => boolean;
@@ -108,9 +112,9 @@ export class Scan {
     for (const [place, batch] of batches.entries()) {
       const reading = begin(batch);
       begun.delete(batch);
-      for (const next of batches.slice(place + 1, place + 1 + AHEAD.batches)) {
+      for (const next of batches.slice(place + 1, place + 1 + BATCHES_AHEAD)) {
         // A failure is thrown in its turn, if that comes.
-        if (rawBytesOf(next, depth) <= AHEAD.rawBytes) begin(next).catch(() => {});
+        if (mayReadAhead(next)) begin(next).catch(() => {});
       }
       yield [batch, await reading];
     }

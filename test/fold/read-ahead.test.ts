@@ -1,3 +1,5 @@
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { FLEET, writeFleet } from '../../bench/large-fleet.ts';
 import * as compression from '../../core/block/compression.ts';
@@ -14,7 +16,10 @@ beforeAll(async () => {
   env.TIDEMARK_STORE = scratchFolder();
   const { storage } = await inProcess(env);
   await writeFleet(storage, { instances: 400, days: 1, startMs: Date.UTC(2026, 0, 1) });
-  manifest = await storage.manifests.read(FLEET);
+  // Any large blocks can pass for a fold's rows.
+  renameSync(join(env.TIDEMARK_STORE, 'blocks'), join(env.TIDEMARK_STORE, 'folds'));
+  const written = await storage.manifests.read(FLEET);
+  manifest = { ...written, blocks: written.blocks.map((entry) => ({ ...entry, ofFold: 'day' })) };
 });
 
 /** A scan in a process that has read nothing, and the names of the blocks that it has asked the store for. */
@@ -23,7 +28,7 @@ async function newScan(failingName?) {
   const wrapStore = (store) => {
     const get = store.get.bind(store);
     store.get = async (key, ...rest) => {
-      if (key.startsWith('blocks/')) asked.push(key.split('/').at(-1));
+      if (key.startsWith('folds/')) asked.push(key.split('/').at(-1));
       if (failingName && key.endsWith(failingName)) throw new Error('The store is away.');
       return get(key, ...rest);
     };
@@ -32,7 +37,7 @@ async function newScan(failingName?) {
   return { scan: new Scan((await inProcess(env, { wrapStore })).storage, manifest), asked };
 }
 
-test('blocks are fetched and unpacked before their turn, and come in order with their own stacks', async () => {
+test('rows are fetched and unpacked before their turn, and come in order with their own stacks', async () => {
   const { scan, asked } = await newScan();
   const [visited, askedThen] = [[], []];
   const decompress = vi.spyOn(compression, 'decompress');
