@@ -166,7 +166,7 @@ export const MEMORY_TRIALS = {
   'long sample type': (send) => send(3, 3, (n) => pprofOf([`${String(n).repeat(20e6)}/bytes`], { 'main.main': 1 })),
   async brackets(send, _url, { ask, stored }) {
     const bodyOf = (tick) => heapOf(rowsWith(1, () => `main.f${'['.repeat(100_000)}`, tick));
-    await send(60, 4, bodyOf, (tick) => ({ workload: 'w', time: minutesAgo(60 - tick) }));
+    await send(60, 4, bodyOf, (tick) => ({ workload: 'w', time: minutesAgo(3 * (60 - tick)) }));
     await stored();
     assertLeakFound(await askAll(ask));
   },
