@@ -20,8 +20,13 @@ const LOST_RACE = ['PreconditionFailed', 'ConditionalRequestConflict', 'NoSuchKe
 
 const identifierOf = ({ Key, VersionId }: Partial<ObjectIdentifier>): ObjectIdentifier => ({ Key, VersionId });
 
-/** A worker's pools together have about this many requests under way. The SDK would allow 50. */
-const AGENT = { keepAlive: true, maxSockets: 256 };
+const AGENT = {
+  keepAlive: true,
+  // A worker's pools together have about this many requests under way. The SDK would allow 50.
+  maxSockets: 256,
+  // S3 closes a connection that is idle for about 20 s. A round leaves many at once, so a retry would meet the next.
+  timeout: 15_000,
+};
 
 export class S3Store implements ObjectStore {
   private readonly client: S3Client;
