@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { LONGEST_HOLD_MS } from '../../cli/service/round-timer.ts';
 import { PRELOAD_VARIABLES } from '../../core/settings/preload.ts';
 import { flushMsOf, publicUrlOf, readSettings, SETTINGS, VARIABLES } from '../../core/settings/settings.ts';
 import { DEFAULT_RETENTION_DAYS } from '../../storage/retention.ts';
@@ -15,7 +16,9 @@ const UNSET = readSettings({});
 /** The defaults that are worked out later, from other settings or from the store. */
 const DERIVED = {
   TIDEMARK_PUBLIC_URL: [publicUrlOf(UNSET)],
-  TIDEMARK_FLUSH_SECONDS: [UNSET, { ...UNSET, store: 's3://bucket' }].map((one) => String(flushMsOf(one) / 1000)),
+  TIDEMARK_FLUSH_SECONDS: [flushMsOf(UNSET), LONGEST_HOLD_MS, flushMsOf({ ...UNSET, store: 's3://bucket' })].map((ms) =>
+    String(ms / 1000),
+  ),
   TIDEMARK_RETENTION_DAYS: [String(DEFAULT_RETENTION_DAYS)],
 };
 
