@@ -9,6 +9,7 @@ import { countsOf, type Findings, readFindings } from '../../storage/findings.ts
 import type { Manifest } from '../../storage/manifest.ts';
 import type { Routes } from '../common/context.ts';
 import { PROBLEMS } from '../common/problems.ts';
+import type { FailureReader } from '../failures/failures.ts';
 import { healthOf } from '../failures/health.ts';
 import { pageOf, pageParameters } from '../schemas/paging.ts';
 import { Workload } from '../schemas/parameters.ts';
@@ -35,18 +36,23 @@ export const workloadRoutes: Routes = (app, { storage, platform }) => {
     return { manifests: manifests.filter(({ blocks }) => blocks.length > 0), ledgers };
   }
 
-  async function readOne(tenant: string, workload: string): Promise<WorkloadDocuments> {
+  async function readOne(
+    tenant: string,
+    workload: string,
+    failing: ReturnType<FailureReader>,
+  ): Promise<WorkloadDocuments> {
     const manifest = await requireManifest(storage, { tenant, workload }).catch(async (error) => {
       if (!(error instanceof Refusal)) throw error;
-      throw explained(error, healthOf(workload, (await app.failuresOf(tenant)).get(workload)));
+      throw explained(error, healthOf(workload, (await failing).get(workload)));
     });
     return { manifests: [manifest], ledgers: [await readFindings(storage.findings, manifest)] };
   }
 
   app.get('/v1/workloads', { schema, config: { scope: 'read' } }, async ({ tenant, query }) => {
+    const failing = app.failuresOf(tenant);
     const [failures, { manifests, ledgers }] = await Promise.all([
-      app.failuresOf(tenant),
-      query.workload === undefined ? readAll(tenant) : readOne(tenant, query.workload),
+      failing,
+      query.workload === undefined ? readAll(tenant) : readOne(tenant, query.workload, failing),
     ]);
     const { page, nextOffset } = pageOf(manifests, query);
     const findingsOf = byWorkload(ledgers);
