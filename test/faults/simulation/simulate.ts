@@ -9,22 +9,19 @@ import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../core/common/time.ts';
 import { readSettings } from '../../../core/settings/settings.ts';
 import { deleteWorkload } from '../../../storage/deletion.ts';
 import { StoreUnavailable } from '../../../storage/objects/object-store.ts';
-import { verifyStore } from '../../../storage/verify.ts';
 import { jobContext, runJob } from '../../../workers/jobs/run.ts';
 import { repair } from '../../../workers/repair/repair.ts';
 import { HEAP, heapUploads, pprofOf } from '../../support/profiles.ts';
+import { audit } from './audit.ts';
 import { Decay } from './decay.ts';
 import { directoryStore } from './directory.ts';
-import { checkFoldObjects, checkFolds } from './folds.ts';
+import { checkFolds } from './folds.ts';
 import { checkPoints, pointsIn } from './ledger.ts';
 import { memoryStore } from './memory-store.ts';
 import { startProcess } from './process.ts';
+import { MUTE, refOf, TENANT, WORKLOADS } from './tenant.ts';
 import { World } from './world.ts';
 
-const TENANT = 'default';
-const WORKLOADS = ['steady', 'doomed'];
-const refOf = (workload) => ({ tenant: TENANT, workload });
-const MUTE = { reason: 'known', until: '2027-01-01T00:00:00.000Z' };
 const STORM_MS = 20_000;
 const NO_FAULTS = { failures: 0, lostReplies: 0, stalls: 0, kills: 0, lostJobs: 0, repeatedJobs: 0, slackFailures: 0 };
 
@@ -338,44 +335,6 @@ class Run {
       this.tick();
       await this.settle();
     }
-    await this.settle(this.audit(this.start(NO_FAULTS, 0).storage));
-  }
-
-  fate(upload, timeMs, instance) {
-    const ageMs = this.world.nowMs - timeMs;
-    const { startMs, endMs, doneMs } = upload.workload === 'doomed' ? this.deletion : {};
-    // A tombstone that is lost before it has a spare is lost for good.
-    const isUndone = this.decay
-      .hitsOf('manifests/', refOf('doomed'))
-      .some(({ atMs }) => atMs >= startMs && atMs <= doneMs);
-    const isDeleted = upload.mayArriveUntilMs < startMs && !isUndone;
-    if (upload.isUnreadable || upload.isNewer || ageMs > DAY_MS + HOUR_MS / 2 || isDeleted) return 0;
-    const isOwed = upload.id && ageMs < DAY_MS && !(upload.takenSentMs <= endMs);
-    return isOwed && !this.decay.excused.has(instance) ? 1 : undefined;
-  }
-
-  isIntact = ({ id, parts }) => id && !parts.some(({ source }) => this.decay.excused.has(source.instance));
-
-  async audit(storage) {
-    for (const workload of [...WORKLOADS, 'leaky']) {
-      checkPoints(await pointsIn(storage, refOf(workload)), this.uploadsOf(workload), (...point) =>
-        this.fate(...point),
-      );
-    }
-    for (const workload of WORKLOADS) await checkFolds(this.world, storage, refOf(workload));
-    await checkFoldObjects(storage);
-    const waiting = new Set((await storage.inbox.pending()).map(({ id }) => id));
-    const others = (await storage.inbox.segments()).filter(({ key }) => !key.includes('/newer/'));
-    assert.deepEqual(others, [], 'uploads are still pending');
-    for (const { id, isUnreadable, isNewer } of this.uploadsOf('steady').filter(this.isIntact)) {
-      assert.ok(!isUnreadable || (await storage.inbox.rejection(TENANT, id)), 'an unreadable upload was not set aside');
-      assert.ok(!isNewer || waiting.has(id), 'an upload in a newer format does not wait');
-    }
-    const { faults, orphans } = await verifyStore(storage);
-    assert.deepEqual({ faults, orphans }, { faults: [], orphans: 0 }, 'the store is not sound');
-    if (this.isMuted) assert.deepEqual((await storage.findings.read(refOf('steady')))?.mutes, [MUTE], 'a mute is lost');
-    const told = this.messages.filter((body) => body.includes('leaky')).length;
-    assert.ok(told > 0 || !this.uploadsOf('leaky').some(this.isIntact), 'a message is lost');
-    assert.ok(told <= 1 || this.maySendTwice, 'a message is repeated');
+    await this.settle(audit(this, this.start(NO_FAULTS, 0).storage));
   }
 }
